@@ -1,0 +1,61 @@
+// Package limits holds every bound on size, depth, rate and time, each with its reason.
+// Whoever meets a bound refuses at once and names it.
+package limits
+
+import "time"
+
+// Requests that Halfspan must read whole before it can judge them.
+const (
+	// Body fits a form with a 20 MB attachment. A site file can change it up to BodyCeiling.
+	Body = 24 << 20
+	// BodyCeiling bounds what a site file may ask for, since a judged body is held in memory.
+	BodyCeiling = 256 << 20
+	// BodiesInMemory bounds the judged bodies of all requests together.
+	BodiesInMemory = 512 << 20
+	// JSONDepth is several times the nesting of real API payloads.
+	JSONDepth = 32
+	// Fields bounds the pairs, parts or JSON values of one request. Large admin forms reach hundreds.
+	Fields = 10_000
+	// HeaderBytes leaves room for the large cookies of single sign-on.
+	HeaderBytes = 64 << 10
+	// Message bounds a protocol call other than request review, which also carries a body.
+	Message = 2 << 20
+	// Answer bounds what a client reads from a guardian: a manifest with thousands of workflows.
+	Answer = 32 << 20
+)
+
+// What an agent may write into the record.
+const (
+	// Goal is a paragraph in bytes: a person reads it on the approval page.
+	Goal = 2_000
+	// Explanation is a few sentences in bytes, and is kept with every proposal.
+	Explanation = 1_000
+	// ClientID fits a UUID with a prefix.
+	ClientID = 64
+)
+
+// How long each authority lasts, by the database's clock.
+const (
+	// SessionLife outlasts many approval waits, and ends within a working day.
+	SessionLife = 8 * time.Hour
+	// ObservationAge allows for a slow link, and not for a page that was left alone.
+	ObservationAge = 30 * time.Second
+	// LocalPermit covers one action and the request that it causes.
+	LocalPermit = 30 * time.Second
+	// NetworkPermit covers one hop from the held request to the proxy.
+	NetworkPermit = 10 * time.Second
+	// ApprovalWait gives a person time to find the link and their passkey.
+	ApprovalWait = 15 * time.Minute
+	// Grant covers one run of a workflow after its approval.
+	Grant = 5 * time.Minute
+	// RepeatWindow is how long the same task counts as an accidental repeat.
+	RepeatWindow = 10 * time.Minute
+	// Dispatch is how long the application has to answer a permitted write.
+	Dispatch = 60 * time.Second
+	// DispatchOverdue is when a dispatch with no outcome means that its guardian died.
+	DispatchOverdue = Dispatch + 15*time.Second
+	// CompanyCheck leaves most of a local permit's life for the request itself.
+	CompanyCheck = 5 * time.Second
+	// Wait is the longest single wait for a decision, below common proxy timeouts.
+	Wait = 50 * time.Second
+)

@@ -1,0 +1,37 @@
+package limits
+
+import "time"
+
+// How long the browser is waited for.
+const (
+	// BrowserStart allows for a cold disk on a busy machine.
+	BrowserStart = 30 * time.Second
+	// BrowserCall bounds one command. A page whose scripts block for longer is taken to hang.
+	BrowserCall = 15 * time.Second
+	// PageLoad outlasts a dispatch, so that the guardian's outcome comes first.
+	PageLoad = Dispatch + 10*time.Second
+	// PageWait is how long a route or a control has to appear.
+	PageWait = 5 * time.Second
+	// Obstacle outlasts a closing animation, and still names a covered control within a second.
+	Obstacle = 600 * time.Millisecond
+	// Recheck is how often a wait looks again for what raises no event, such as a style's effect.
+	Recheck = 100 * time.Millisecond
+)
+
+// What is taken from a page.
+const (
+	// PageText is the characters of one read: a few screens, and a small part of a model's context.
+	PageText = 8_000
+	// Alerts fits a form with a message beside most fields.
+	Alerts = 10
+	// AlertText is a few sentences in characters, for an alert, a dialog or a name.
+	AlertText = 300
+	// Notices bounds what is kept between two reports from a page that opens dialogs in a loop.
+	Notices = 20
+	// NearestControls is as many suggestions as a person reads.
+	NearestControls = 3
+	// LocatorDepth bounds controls within controls and frames within frames. Real pages reach three.
+	LocatorDepth = 8
+	// Popups bounds a tab's open popups, each of which may cost a process. Sign-in flows use one.
+	Popups = 8
+)

@@ -59,3 +59,21 @@ const (
 	// Wait is the longest single wait for a decision, below common proxy timeouts.
 	Wait = 50 * time.Second
 )
+
+// The database.
+const (
+	// Database is how long a commit or a connection may take before the write is refused.
+	Database = 5 * time.Second
+	// ClockDrift is how far a guardian's reckoning of the database's clock may be off in a commit.
+	ClockDrift = time.Second
+	// QueuedChanges is about a second of work. Past it a caller is better served by a refusal.
+	QueuedChanges = 16_384
+	// ChangesPerCommit keeps locks short; larger commits gain nothing more.
+	ChangesPerCommit = 512
+	// CommitAttempts is ample, since every attempt after the first holds its locks.
+	CommitAttempts = 12
+	// CachedDocuments keeps the active sessions and budgets in a few tens of megabytes.
+	CachedDocuments = 20_000
+	// Poll is how long a guardian can lag another when a notification is lost.
+	Poll = time.Second
+)

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A Binding ties one login credential, by its keyed fingerprint, to a session.
+type Binding struct {
+	Fingerprint, SessionID string
+	// Subject is whom the credential signed in as, if a marked sign-in field said so.
+	Subject string
+}
+
+// Bind ties the fingerprint to the change's session, and wakes the mirrors.
+func (tx *Tx) Bind(fingerprint, subject string) {
+	tx.write(`INSERT INTO bindings (fingerprint, session_id, subject) SELECT $1, $2, $3 WHERE `+stillCurrent+`
+		ON CONFLICT (fingerprint) DO UPDATE SET (session_id, subject, bound_at, changed) = ($2, $3, DEFAULT, DEFAULT)`,
+		fingerprint, tx.sessionID, subject)
+	tx.Notify(MirrorTopic)
+}
+
+// SetTerminated puts the termination of the change's session in force or lifts it, and wakes the mirrors.
+func (tx *Tx) SetTerminated(inForce bool) {
+	tx.write(`INSERT INTO terminations (session_id, in_force) SELECT $1, $2 WHERE `+stillCurrent+`
+		ON CONFLICT (session_id) DO UPDATE SET (in_force, changed) = ($2, DEFAULT)`, tx.sessionID, inForce)
+	tx.Notify(MirrorTopic)
+}
+
+// A Cursor marks how far a mirror has read. The zero Cursor reads everything.
+type Cursor uint64
+
+// ReadMirror streams the bindings and terminations that changed since the cursor, and returns the
+// next one. A cursor is the oldest transaction still running, so a slow commit is never missed,
+// and a row may come twice.
+func (s *Store) ReadMirror(ctx context.Context, since Cursor, bound func(Binding), terminated func(sessionID string, inForce bool)) (Cursor, error) {
+	var next uint64
+	pipeline := &pgx.Batch{}
+	pipeline.Queue(`SELECT pg_snapshot_xmin(pg_current_snapshot())`).QueryRow(func(row pgx.Row) error { return row.Scan(&next) })
+	// A restored dump keeps another cluster's transaction ids. Those ahead of ours are not news.
+	const news = ` WHERE changed >= $1::xid8 AND ($2 OR changed < (SELECT pg_snapshot_xmax(pg_current_snapshot())))`
+	pipeline.Queue(`SELECT fingerprint, session_id, subject FROM bindings`+news, uint64(since), since == 0).Query(func(rows pgx.Rows) error {
+		var b Binding
+		_, err := pgx.ForEachRow(rows, []any{&b.Fingerprint, &b.SessionID, &b.Subject}, func() error {
+			bound(b)
+			return nil
+		})
+		return err
+	})
+	pipeline.Queue(`SELECT session_id, in_force FROM terminations`+news, uint64(since), since == 0).Query(func(rows pgx.Rows) error {
+		var id string
+		var inForce bool
+		_, err := pgx.ForEachRow(rows, []any{&id, &inForce}, func() error {
+			terminated(id, inForce)
+			return nil
+		})
+		return err
+	})
+	if err := s.pool.SendBatch(ctx, pipeline).Close(); err != nil {
+		return since, err
+	}
+	return Cursor(next), nil
+}

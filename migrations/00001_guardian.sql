@@ -8,6 +8,12 @@ CREATE TABLE settings (
     value text NOT NULL
 );
 
+-- Check values prove that a guardian's key file is the right one. No key is stored.
+CREATE TABLE key_checks (
+    id          text PRIMARY KEY,
+    check_value text NOT NULL
+);
+
 CREATE TABLE revisions (
     site       text        NOT NULL,
     generation bigint      NOT NULL,

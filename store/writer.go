@@ -140,7 +140,7 @@ func (w *writer) attempt(ctx context.Context, changes *[]*change, failed *batch)
 			return failed, err
 		}
 	}
-	b, err := w.decide(changes)
+	b, err := w.decide(changes, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -163,8 +163,11 @@ func (w *writer) attempt(ctx context.Context, changes *[]*change, failed *batch)
 }
 
 // decide runs the changes, and answers and drops any that breaks, so that the others go on.
-func (w *writer) decide(changes *[]*change) (*batch, error) {
+func (w *writer) decide(changes *[]*change, fresh map[docKey]stored) (*batch, error) {
 	known := func(key docKey) stored {
+		if s, ok := fresh[key]; ok {
+			return s
+		}
 		s, _ := w.cache.Get(key)
 		return s
 	}
@@ -220,7 +223,7 @@ func (w *writer) lockAndRead(ctx context.Context, conn *pgxpool.Conn, failed *ba
 func (w *writer) setClock(now time.Time) { w.clock, w.clockTaken = now.UTC(), time.Now() }
 
 func (w *writer) remember(key docKey, s stored) {
-	if s.version == 0 {
+	if s.version == 0 || len(s.state) > limits.CachedDocumentBytes {
 		w.cache.Remove(key)
 	} else {
 		w.cache.Add(key, s)

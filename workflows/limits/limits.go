@@ -74,6 +74,48 @@ const (
 	CommitAttempts = 12
 	// CachedDocuments keeps the active sessions and budgets in a few tens of megabytes.
 	CachedDocuments = 20_000
+	// CachedDocumentBytes is several times a usual session. A larger one is read when needed.
+	CachedDocumentBytes = 16 << 10
 	// Poll is how long a guardian can lag another when a notification is lost.
 	Poll = time.Second
+)
+
+// What one client can make the guardian keep.
+const (
+	// SessionBurst is how many sessions one address may open at once, as a fleet behind one
+	// gateway does. A site file can change it.
+	SessionBurst = 300
+	// SessionRefill is how long a spent burst takes to come back.
+	SessionRefill = 5 * time.Minute
+	// TrackedAddresses bounds the memory of the session limiter.
+	TrackedAddresses = 100_000
+	// RecordsPerSession allows for thousands of tasks. Past it the session must be opened anew.
+	RecordsPerSession = 100_000
+	// ProposalsPerTask allows the longest workflow to be tried several times over.
+	ProposalsPerTask = 2_000
+	// RefusalsPerSession ends a session that keeps trying what is not allowed.
+	RefusalsPerSession = 2_000
+	// RememberedAnswers is how many of a session's latest proposals can be repeated by their id.
+	// An older one is refused for its stale observation.
+	RememberedAnswers = 16
+	// ApprovalsPerSubject bounds the requests in ApprovalWait that nobody approved, so that an
+	// agent cannot wear a person down.
+	ApprovalsPerSubject = 20
+	// ApprovalsPerAddress is the same for all the agents behind one address.
+	ApprovalsPerAddress = 100
+	// LoginCredentials bounds the login cookies of one request; applications use up to three.
+	LoginCredentials = 16
+	// RetiredCredentials covers the requests still in flight while a login cookie rotates.
+	RetiredCredentials = 16
+	// BindingsPerSession allows a cookie that rotates on every page for a working day.
+	BindingsPerSession = 5_000
+	// CompanyAnswer bounds a company check's subject and facts, in bytes.
+	CompanyAnswer = 64 << 10
+	// Subject fits an e-mail address or a long identifier, in bytes.
+	Subject = 320
+	// BudgetBuckets is how finely a budget's window rolls: spending is forgotten at most one
+	// bucket late, and never early.
+	BudgetBuckets = 96
+	// JudgedAnswer is how much of an application's answer is read for a success rule or a baseline.
+	JudgedAnswer = 16 << 20
 )

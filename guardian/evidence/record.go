@@ -1,0 +1,68 @@
+// Package evidence is the format of the append-only record. It must never be given a raw body,
+// a cookie, a token or a password.
+package evidence
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Version is the record format's version.
+const Version = 1
+
+// A Kind says what a record is of.
+type Kind string
+
+// The kinds of a session's records. The administrative chain has others.
+const (
+	Session     Kind = "session"
+	Login       Kind = "login"
+	Task        Kind = "task"
+	Observation Kind = "observation"
+	Proposal    Kind = "proposal"
+	Decision    Kind = "decision"
+	Approval    Kind = "approval"
+	Permit      Kind = "permit"
+	Result      Kind = "result"
+	Dispatch    Kind = "dispatch"
+	Outcome     Kind = "outcome"
+	Refusal     Kind = "refusal"
+)
+
+// A Record is one event. Data is its kind's own type when written, and raw JSON when read.
+type Record[Data any] struct {
+	Version   int       `json:"v"`
+	Session   string    `json:"session"`
+	Seq       int64     `json:"seq"`
+	At        time.Time `json:"at"`
+	Kind      Kind      `json:"kind"`
+	Task      string    `json:"task,omitempty"`
+	Operation string    `json:"operation,omitempty"`
+	Data      Data      `json:"data"`
+	Prev      string    `json:"prev"`
+}
+
+// A Head is the end of a session's chain.
+type Head struct {
+	Seq  int64  `json:"seq"`
+	Hash string `json:"hash"`
+}
+
+const hashMember = `,"hash":"`
+
+// Append chains the record to the head, and returns its line. The hash is of the line's own bytes
+// up to its last member, so a verifier needs no canonical JSON.
+func (h *Head) Append(r Record[any]) []byte {
+	r.Version, r.Seq, r.Prev = Version, h.Seq+1, h.Hash
+	line, err := json.Marshal(r)
+	if err != nil {
+		panic(fmt.Errorf("a %s record does not encode: %w", r.Kind, err))
+	}
+	line = line[:len(line)-1]
+	sum := sha256.Sum256(line)
+	h.Seq, h.Hash = r.Seq, hex.EncodeToString(sum[:])
+	return append(line, hashMember+h.Hash+`"}`...)
+}

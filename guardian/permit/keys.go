@@ -1,0 +1,122 @@
+// Package permit holds the guardian's keys, and everything signed or hashed with them. It says
+// whether something is authentic, never whether it is still valid: that is the database's to say.
+package permit
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+)
+
+var encoding = base64.RawURLEncoding.Strict()
+
+// Keys are the contents of a key file.
+type Keys struct {
+	// The lasting key never rotates, since stored fingerprints must keep their meaning.
+	fingerprint []byte
+	sealing     cipher.AEAD
+	checks      map[string]string
+	// signing is oldest first. The last signs, and all verify.
+	signing []signingKey
+}
+
+type signingKey struct {
+	id      string
+	mac     []byte
+	private ed25519.PrivateKey
+}
+
+const lastingID = "lasting"
+
+func newKeys(file keyFile) (*Keys, error) {
+	block, err := aes.NewCipher(mac(file.Lasting, "sealing"))
+	if err != nil {
+		return nil, err
+	}
+	sealing, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, err
+	}
+	k := &Keys{
+		fingerprint: mac(file.Lasting, "fingerprint"),
+		sealing:     sealing,
+		checks:      map[string]string{lastingID: encoding.EncodeToString(mac(file.Lasting, "check"))},
+	}
+	for _, key := range file.Signing {
+		k.checks[key.ID] = encoding.EncodeToString(mac(key.Secret, "check"))
+		k.signing = append(k.signing, signingKey{key.ID, mac(key.Secret, "mac"), ed25519.NewKeyFromSeed(mac(key.Secret, "ed25519"))})
+	}
+	return k, nil
+}
+
+// Checks returns a value for each key id that identifies the key without revealing it.
+func (k *Keys) Checks() map[string]string { return k.checks }
+
+// Agree reports whether every key that the database knows is one of these.
+func (k *Keys) Agree(stored map[string]string) error {
+	for id, check := range stored {
+		if k.checks[id] != check {
+			return fmt.Errorf("the key file lacks this database's key %q: copy the key file from a guardian that uses this database, or from its backup", id)
+		}
+	}
+	return nil
+}
+
+// Fingerprint is a keyed hash of parts, for values that may be compared but not kept.
+func (k *Keys) Fingerprint(parts ...string) string {
+	return encoding.EncodeToString(mac(k.fingerprint, parts...)[:18])
+}
+
+// Seal encrypts a value that an open task needs and the database must not reveal.
+func (k *Keys) Seal(plain []byte, context string) []byte {
+	return k.sealing.Seal(nil, nil, plain, []byte(context))
+}
+
+// Unseal reverses Seal.
+func (k *Keys) Unseal(sealed []byte, context string) ([]byte, error) {
+	return k.sealing.Open(nil, nil, sealed, []byte(context))
+}
+
+// A PublicKey verifies what the guardian signs for others.
+type PublicKey struct {
+	ID  string            `json:"id"`
+	Key ed25519.PublicKey `json:"key"`
+}
+
+// PublicKeys returns the public keys, oldest first.
+func (k *Keys) PublicKeys() []PublicKey {
+	keys := make([]PublicKey, len(k.signing))
+	for i, key := range k.signing {
+		keys[i] = PublicKey{key.id, ed25519.PublicKey(key.private[ed25519.SeedSize:])}
+	}
+	return keys
+}
+
+// SignWithEach signs message by every key, so that a verifier can change keys at its own pace.
+func (k *Keys) SignWithEach(message []byte) [][]byte {
+	signatures := make([][]byte, len(k.signing))
+	for i, key := range k.signing {
+		signatures[i] = ed25519.Sign(key.private, message)
+	}
+	return signatures
+}
+
+func mac(key []byte, parts ...string) []byte {
+	h := hmac.New(sha256.New, key)
+	h.Write(frame(parts))
+	return h.Sum(nil)
+}
+
+// frame joins parts so that no two lists give the same bytes.
+func frame(parts []string) []byte {
+	framed := make([]byte, 0, 256)
+	for _, part := range parts {
+		framed = append(binary.AppendUvarint(framed, uint64(len(part))), part...)
+	}
+	return framed
+}

@@ -1,0 +1,55 @@
+package permit
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// Claims are what a network permit binds.
+type Claims struct {
+	Session string `json:"s"`
+	Task    string `json:"t"`
+	// Generation stands for the policy revision.
+	Generation int64 `json:"g"`
+	// Local is the step's local permit, which was given for one observation.
+	Local     string `json:"p"`
+	Step      string `json:"e"`
+	Operation string `json:"o"`
+	// Ordinal tells apart the sends of a step that sends its operation more than once.
+	Ordinal int    `json:"n,omitempty"`
+	Login   string `json:"l,omitempty"`
+	// Request is a Digest.
+	Request string `json:"r"`
+	// Expires is in Unix milliseconds, by the database's clock.
+	Expires int64 `json:"x"`
+}
+
+// ExpiresAt is Expires as a time.
+func (c Claims) ExpiresAt() time.Time { return time.UnixMilli(c.Expires).UTC() }
+
+// DispatchID is the same for every permit of one send of one step.
+func (c Claims) DispatchID() string {
+	sum := sha256.Sum256(frame([]string{c.Task, c.Step, c.Operation, strconv.Itoa(c.Ordinal)}))
+	return "d_" + encoding.EncodeToString(sum[:18])
+}
+
+// Sign returns the permit for claims at the site with the given public origin.
+func (k *Keys) Sign(site string, claims Claims) string {
+	payload, _ := json.Marshal(claims) //nolint:errchkjson // Strings and ints always encode.
+	return k.Issue(networkPermit, site, string(payload))
+}
+
+// Verify returns the claims of an authentic permit for the site.
+func (k *Keys) Verify(site, permit string) (claims Claims, ok bool) {
+	payload, ok := k.Open(networkPermit, site, permit)
+	return claims, ok && json.Unmarshal([]byte(payload), &claims) == nil
+}
+
+// Digest fingerprints a request: its body, and every other part that a permit binds. It is keyed,
+// because it is recorded and a short body could be guessed from a plain hash.
+func (k *Keys) Digest(body []byte, parts ...string) string {
+	sum := sha256.Sum256(body)
+	return k.Fingerprint(append([]string{"request", string(sum[:])}, parts...)...)
+}

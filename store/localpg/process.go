@@ -28,7 +28,7 @@ func (f *folder) start(program string, args ...string) (*process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := exec.Command(program, args...) //nolint:noctx // it outlives the context of its start
+	cmd := exec.Command(program, args...)
 	cmd.Dir = "/"
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	cmd.Stdout, cmd.Stderr = log, log

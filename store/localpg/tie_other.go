@@ -15,7 +15,7 @@ func startTied(cmd *exec.Cmd) (untie func(), err error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	watcher := exec.Command("/bin/sh", "-c", `read -r line; kill -INT "$0"`, strconv.Itoa(cmd.Process.Pid)) //nolint:noctx // it lasts as long as cmd
+	watcher := exec.Command("/bin/sh", "-c", `read -r line; kill -INT "$0"`, strconv.Itoa(cmd.Process.Pid))
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if _, err = watcher.StdinPipe(); err == nil {
 		err = watcher.Start()

@@ -1,0 +1,22 @@
+# Each target says what it lacks and installs it first; see .ci/setup.
+
+export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
+export CGO_ENABLED ?= 0
+
+.PHONY: build demo test lint
+
+build:
+	go build -o bin/halfspan ./cmd/halfspan
+
+demo: build
+	@.ci/setup postgres browser
+	@bin/halfspan demo
+
+test:
+	@.ci/setup postgres browser npm
+	go test $(TESTFLAGS) ./...
+
+lint:
+	@.ci/setup linter npm
+	.tools/lint/bin/golangci-lint run --allow-parallel-runners ./...
+	@.ci/typecheck

@@ -1,0 +1,84 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+
+	"halfspan/guardian/protocol"
+	"halfspan/workflows/limits"
+)
+
+// A Job is one task to do from start to end, with no agent.
+type Job struct {
+	// Site may be empty if there is only one.
+	Site string
+	protocol.Assignment
+	// WaitOnPause waits for a person to lift a pause, instead of returning it.
+	WaitOnPause bool
+	// OnApproval, if set, is given each approval that the job is about to wait for.
+	OnApproval func(protocol.Approval)
+	// OnStep, if set, hears of each step as it ends.
+	OnStep func(StepResult)
+}
+
+// Run does a job in a session of its own. Its status is one that Propose gives: an approval that
+// is denied or expires is Refused, with that code.
+func (v *Supervisor) Run(ctx context.Context, job Job) Result {
+	s, address, err := v.connect(ctx, job.Site)
+	if err != nil {
+		return Failure(err)
+	}
+	id := s.guardian.Session
+	defer v.CloseSession(context.WithoutCancel(ctx), id)
+
+	// The landing page matters only as the place where a site may ask for a sign-in.
+	if len(s.manifest.Login.Steps) > 0 {
+		if r := v.in(ctx, id, func(s *session) Result { return s.arrive(ctx, address) }); r.Status != OK {
+			return r
+		}
+	}
+	job.Goal = cmp.Or(job.Goal, "Run the workflow "+job.Workflow+".")
+	r := v.StartTask(ctx, id, job.Assignment)
+	if r.Status == OK {
+		r = v.finish(ctx, id, job, r)
+	}
+	r.Session = id
+	return r
+}
+
+// finish takes a started task through its approvals and steps.
+func (v *Supervisor) finish(ctx context.Context, id string, job Job, r Result) Result {
+	results := []StepResult{}
+	for {
+		if r.Approval != nil && r.Approval.Status == protocol.ApprovalPending {
+			if r = v.awaitApproval(ctx, id, job, *r.Approval); r.Status != Approved {
+				break
+			}
+		}
+		if r.Observation == nil {
+			r = Failure(refuse(browserFailed, "Run it again.", "%s", r.Detail))
+			break
+		}
+		r = v.Propose(ctx, id, Proposal{Observation: r.Observation.ID, Explanation: "A script runs the workflow's steps in order.", Steps: r.Steps, OnStep: job.OnStep})
+		results = append(results, r.Results...)
+		if r.Status != Paused || !job.WaitOnPause || r.Approval == nil || r.Approval.Status != protocol.ApprovalPending {
+			break
+		}
+	}
+	r.Results = results
+	return r
+}
+
+func (v *Supervisor) awaitApproval(ctx context.Context, id string, job Job, approval protocol.Approval) Result {
+	if job.OnApproval != nil {
+		job.OnApproval(approval)
+	}
+	r := Result{Status: Pending}
+	for r.Status == Pending {
+		r = v.Await(ctx, id, limits.ApprovalWait, nil)
+	}
+	if r.Status == Denied || r.Status == Expired {
+		r.Status = Refused
+	}
+	return r
+}

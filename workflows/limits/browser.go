@@ -10,6 +10,12 @@ const (
 	BrowserCall = 15 * time.Second
 	// PageLoad outlasts a dispatch, so that the guardian's outcome comes first.
 	PageLoad = Dispatch + 10*time.Second
+	// PageReady is how long a document has to be parsed, within one command, before it is taken as it is.
+	PageReady = 10 * time.Second
+	// BrowserExit is how long the browser has to exit by itself before it is killed.
+	BrowserExit = 2 * time.Second
+	// Handover is how long news from one of the browser's processes may trail another's.
+	Handover = 2 * time.Second
 	// PageWait is how long a route or a control has to appear.
 	PageWait = 5 * time.Second
 	// Obstacle outlasts a closing animation, and still names a covered control within a second.
@@ -22,6 +28,14 @@ const (
 const (
 	// PageText is the characters of one read: a few screens, and a small part of a model's context.
 	PageText = 8_000
+	// WholePageText is the bytes that can be paged through: a table of 40,000 rows.
+	WholePageText = 4 << 20
+	// Frames bounds the documents that are read for one page.
+	Frames = 32
+	// MaskedText is the bytes typed key by key into a field that refuses them at once. An IBAN has 34.
+	MaskedText = 128
+	// PathEscapes is how many layers of percent-encoding a page's request may have in its path.
+	PathEscapes = 8
 	// Alerts fits a form with a message beside most fields.
 	Alerts = 10
 	// AlertText is a few sentences in characters, for an alert, a dialog or a name.

@@ -1,0 +1,63 @@
+package browser
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestTabsAreApartUntilASignInIsCarriedOver(t *testing.T) {
+	t.Parallel()
+	f := open(t, pages{
+		"/":    `<script>document.write("[", document.cookie, "|", localStorage.token, "]")</script>`,
+		"/in":  `<script>document.cookie = "login=1"; localStorage.token = "t"</script>`,
+		"/out": `<script>localStorage.clear()</script>`,
+	}, nil)
+	visit := func(paths ...string) {
+		for _, path := range paths {
+			f.must(f.Navigate(t.Context(), f.url+path))
+		}
+	}
+	f.must(f.SetCookie(t.Context(), f.url, "marker", "m"))
+	visit("/in", "/")
+	f.wantText("[login=1|t]")
+	saved, err := f.ExportSignIn(t.Context(), "marker")
+	f.must(err)
+	if bytes.Contains(saved, []byte("marker")) {
+		t.Error("the marker was saved")
+	}
+	f.openIn(shared, nil)
+	visit("/")
+	f.wantText("[|undefined]")
+	f.openIn(shared, nil).must(f.ImportSignIn(t.Context(), saved))
+	visit("/")
+	f.wantText("[login=1|t]")
+	visit("/out", "/")
+	f.wantText("[login=1|undefined]")
+	if shot, err := f.Screenshot(t.Context()); err != nil || !bytes.HasPrefix(shot, []byte("\x89PNG")) {
+		t.Errorf("screenshot: %v", err)
+	}
+}
+
+func TestNavigateNamesItsFailure(t *testing.T) {
+	t.Parallel()
+	f := open(t, nil, nil)
+	f.mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for _, address := range []string{"data:text/html,canary", f.url + "/.halfspan/v1/canary", f.url + "/drop?canary"} {
+		if err := f.Navigate(t.Context(), address); !errors.Is(err, ErrNavigation) || strings.Contains(err.Error(), "canary") {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+	if got := f.observe().Observation.Route; got != "" {
+		t.Errorf("an error page is route %q", got)
+	}
+}
+
+func TestMissingBrowser(t *testing.T) {
+	t.Setenv(executableVariable, "/halfspan-test-absent")
+	if _, err := Launch(t.Context(), Options{}); !errors.Is(err, ErrNotInstalled) || !strings.Contains(err.Error(), executableVariable) {
+		t.Errorf("got %v", err)
+	}
+}

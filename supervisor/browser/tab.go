@@ -67,6 +67,10 @@ func (b *Browser) NewTab(ctx context.Context) (*Tab, error) {
 	if err == nil {
 		err = t.until(ctx, func() bool { return t.page != nil })
 	}
+	if err == nil {
+		// A navigation that overtook the page's set-up would come with no events and no observer.
+		err = do(ctx, t.page.session, cdppage.GetFrameTree, cdp.Empty{})
+	}
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}

@@ -53,6 +53,7 @@ func (b *Browser) onEvent(message *cdproto.Message) {
 	}
 	on(message, inspector.TargetCrashed, func(*inspector.EventTargetCrashed) { b.detached(a.id) })
 	on(message, cdppage.FrameAttached, func(e *cdppage.EventFrameAttached) { b.own(e.FrameID, a.tab) })
+	on(message, cdppage.FrameStartedLoading, func(e *cdppage.EventFrameStartedLoading) { b.own(e.FrameID, a.tab) })
 	on(message, cdppage.JavascriptDialogOpening, a.answerDialog)
 	a.follow(message)
 }

@@ -131,12 +131,12 @@ linters:
         proxy:
           list-mode: lax
           files: ["${base-path}/proxy/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-enforce:
           list-mode: lax
           files: ["${base-path}/proxy/enforce/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/enforce, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-classify:
           list-mode: lax
@@ -146,7 +146,7 @@ linters:
         guardian:
           list-mode: lax
           files: ["${base-path}/guardian/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-decide:
           list-mode: lax
@@ -186,17 +186,17 @@ linters:
         guardian-api:
           list-mode: lax
           files: ["${base-path}/guardian/api/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/api, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/api, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-approval:
           list-mode: lax
           files: ["${base-path}/guardian/approval/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-console:
           list-mode: lax
           files: ["${base-path}/guardian/console/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         workflows:
           list-mode: lax

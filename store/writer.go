@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	errBusy      = errors.New("too many changes are waiting for the database")
-	errClosed    = errors.New("the store is closed")
+	errBusy = errors.New("too many changes are waiting for the database")
+	// ErrClosed means that a change came after Close.
+	ErrClosed    = errors.New("the store is closed")
 	errOutOfDate = errors.New("other guardians kept changing the same state")
 )
 
@@ -77,7 +78,7 @@ func (w *writer) enqueue(sessionID string, decide func(*Tx) error) <-chan error 
 	w.closing.RLock()
 	defer w.closing.RUnlock()
 	if w.closed {
-		c.done <- errClosed
+		c.done <- ErrClosed
 		return c.done
 	}
 	select {

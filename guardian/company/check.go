@@ -14,7 +14,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -25,8 +24,7 @@ import (
 
 // A Client calls one application.
 type Client struct {
-	Upstream *url.URL
-	// Transport follows no redirect, and adds whatever the application requires of Halfspan.
+	// Transport addresses a path to the application, and follows no redirect.
 	Transport http.RoundTripper
 	// Sign returns one Ed25519 signature for each of the guardian's keys.
 	Sign func(message []byte) [][]byte
@@ -84,7 +82,7 @@ func (c Client) call(ctx context.Context, method, path string, header http.Heade
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.CompanyCheck)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.Upstream.String(), "/")+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, path, bytes.NewReader(body))
 	if err != nil {
 		return 0, err
 	}

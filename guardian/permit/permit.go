@@ -18,9 +18,8 @@ type Claims struct {
 	Step      string `json:"e"`
 	Operation string `json:"o"`
 	// Ordinal tells apart the sends of a step that sends its operation more than once.
-	Ordinal int    `json:"n,omitempty"`
-	Login   string `json:"l,omitempty"`
-	// Request is a Digest.
+	Ordinal int `json:"n,omitempty"`
+	// Request is a Digest. The task stands for the login, since any change of login voids it.
 	Request string `json:"r"`
 	// Expires is in Unix milliseconds, by the database's clock.
 	Expires int64 `json:"x"`

@@ -1,9 +1,13 @@
 package protocol
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"net/url"
 )
 
 // A Problem is a refusal, as application/problem+json.
@@ -66,9 +70,13 @@ const (
 	PermitInvalid     Code = "permit_invalid"
 	PermitExpired     Code = "permit_expired"
 	AlreadyDispatched Code = "already_dispatched"
-)
 
-const startOver = "Start the task again."
+	// Only a supervisor raises these.
+	SignInFailed   Code = "sign_in_failed"
+	BrowserFailed  Code = "browser_failed"
+	NothingSent    Code = "nothing_sent"
+	DispatchFailed Code = "dispatch_failed"
+)
 
 // refusals gives each code its next step, and its status where that is not 403.
 var refusals = map[Code]Problem{
@@ -96,7 +104,7 @@ var refusals = map[Code]Problem{
 	NoOpenTask:        {Next: "Start a task, if there is more to do."},
 	WrongStep:         {Next: "Propose the task's steps in order."},
 	StaleObservation:  {Next: "Observe the page again and propose with that observation."},
-	WrongPage:         {Next: "Observe the page. If the step's page is gone, start the task again."},
+	WrongPage:         {Next: "Observe the page. If the step's page is gone, start the task over with again set to true."},
 	ControlUnusable:   {Next: "Observe the page again. If it stays so, tell your user that the page has changed."},
 	ArgumentsDiffer:   {Next: "Omit the arguments, or start a new task with other inputs."},
 	EffectsDiffer:     {Next: "State exactly the step's declared effects."},
@@ -104,7 +112,7 @@ var refusals = map[Code]Problem{
 	ApprovalRefused:   {Next: "Tell your user. Do not ask again unless they want you to."},
 	ApprovalLapsed:    {Next: "Start the task again to ask for a new approval."},
 	TermsChanged:      {Next: "Start the task again to ask for approval of the new terms."},
-	LoginChanged:      {Next: startOver},
+	LoginChanged:      {Next: "Start the task again."},
 	Forbidden:         {Next: "Do not try another way: the site's owner keeps this from agents."},
 	UnlistedWrite:     {Next: "Use one of the workflows in " + ManifestPath + "."},
 	AmbiguousRequest:  {Next: "Send the request in its one plain form."},
@@ -123,6 +131,34 @@ func Refuse(code Code, format string, args ...any) *Problem {
 		p.Status = http.StatusForbidden
 	}
 	return &p
+}
+
+// Mark sets the headers by which any client can tell a refusal from the application's own answer.
+func (p *Problem) Mark(header http.Header) {
+	header.Set(RefusalHeader, string(p.Code))
+	header.Set(CauseHeader, url.QueryEscape(p.Detail))
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "5")
+	}
+}
+
+// Write sends the refusal as application/problem+json.
+func (p *Problem) Write(w http.ResponseWriter) {
+	p.Mark(w.Header())
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) //nolint:errchkjson // Only a client that has left can fail it.
+}
+
+// ProblemFor is what a client is told of err. The cause of an error that is no refusal is for the log only.
+func ProblemFor(ctx context.Context, log *slog.Logger, err error) *Problem {
+	if p := AsProblem(err); p != nil {
+		return p
+	}
+	log.ErrorContext(ctx, "cannot decide", "error", err)
+	return Refuse(Unavailable, "Halfspan cannot decide now, so it sent nothing on.")
 }
 
 // AsProblem returns the refusal in err's chain, or nil.

@@ -32,6 +32,8 @@ const (
 	RefusalHeader = "Halfspan-Refusal"
 	// CauseHeader holds the refusal's Detail, query-escaped, for clients that see only headers.
 	CauseHeader = "Halfspan-Cause"
+	// TokenPrefix starts every session token.
+	TokenPrefix = "hst1."
 	// MarkerCookie marks a browser as supervised. It authorizes nothing.
 	MarkerCookie = "halfspan_session"
 )

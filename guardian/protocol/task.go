@@ -18,7 +18,8 @@ type Assignment struct {
 	Workflow string `json:"workflow"`
 	Goal     string `json:"goal"`
 	Inputs   Inputs `json:"inputs"`
-	// Again confirms that repeating a recent task is meant.
+	// Again confirms that repeating a recent task is meant. It also starts over an open task
+	// that is past its first step.
 	Again bool `json:"again,omitempty"`
 }
 

@@ -78,6 +78,10 @@ const (
 	CachedDocumentBytes = 16 << 10
 	// Poll is how long a guardian can lag another when a notification is lost.
 	Poll = time.Second
+	// Chore is how long background work may take, such as loading a million bindings.
+	Chore = time.Minute
+	// Pruning is how often what has expired is deleted.
+	Pruning = 10 * time.Minute
 )
 
 // What one client can make the guardian keep.
@@ -103,6 +107,8 @@ const (
 	ApprovalsPerSubject = 20
 	// ApprovalsPerAddress is the same for all the agents behind one address.
 	ApprovalsPerAddress = 100
+	// ListedApprovals is more waiting requests than a person can work through before they expire.
+	ListedApprovals = 200
 	// LoginCredentials bounds the login cookies of one request; applications use up to three.
 	LoginCredentials = 16
 	// RetiredCredentials covers the requests still in flight while a login cookie rotates.
@@ -116,6 +122,39 @@ const (
 	// BudgetBuckets is how finely a budget's window rolls: spending is forgotten at most one
 	// bucket late, and never early.
 	BudgetBuckets = 96
+	// Baselines is how many served records a session remembers for unchanged fields.
+	Baselines = 8
 	// JudgedAnswer is how much of an application's answer is read for a success rule or a baseline.
 	JudgedAnswer = 16 << 20
+)
+
+// The proxy.
+const (
+	// SmallBody is a judged body that is not counted against BodiesInMemory, so that large ones cannot shut it out.
+	SmallBody = 64 << 10
+	// RehearsedRequests is how many kinds of request are listed for a site that does not enforce.
+	RehearsedRequests = 200
+	// HeadSearch is how far into a page its <head> tag is looked for, past banners and comments.
+	HeadSearch = 64 << 10
+	// ZstdWindow is the most that browsers accept.
+	ZstdWindow = 8 << 20
+	// ReadHeader is how long a client may take to send a request's headers.
+	ReadHeader = 10 * time.Second
+	// Stall is how long a client may go without sending or taking a byte of a body.
+	Stall = 60 * time.Second
+	// ReadJudgedBody is how long a body that is held in memory may take in all.
+	ReadJudgedBody = 2 * time.Minute
+	// IdleClient is how long a client's unused connection is kept, longer than balancers keep theirs.
+	IdleClient = 11 * time.Minute
+	// Drain lets a dispatch that has just begun reach its outcome during a shutdown.
+	Drain = Dispatch + Database
+	// Dial is how long the application may take to accept a connection.
+	Dial = 10 * time.Second
+	// IdleUpstreams is how many connections to the application are kept for reuse.
+	IdleUpstreams = 512
+	// IdleUpstream is how long one of them is kept, less than the 5 s of Apache and Node.
+	IdleUpstream = 4 * time.Second
+	// IdleDispatch is the same for a dispatch, where a connection that died unseen would turn a
+	// plain failure into an uncertain one.
+	IdleDispatch = 100 * time.Millisecond
 )

@@ -1,0 +1,63 @@
+// Package guardian loads a session, has decide judge it, and commits the result with its evidence.
+// It alone signs permits. It knows nothing of browsers, or of how its callers speak HTTP.
+package guardian
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"halfspan/guardian/permit"
+	"halfspan/store"
+)
+
+// Options are what a guardian is made of.
+type Options struct {
+	Store *store.Store
+	Keys  *permit.Keys
+	// Console is the origin of the approval pages.
+	Console string
+	Log     *slog.Logger
+}
+
+// A Guardian is one of any number that share a database.
+type Guardian struct {
+	store   *store.Store
+	keys    *permit.Keys
+	console string
+	log     *slog.Logger
+
+	sites      atomic.Pointer[map[string]*Site] // by host
+	installing sync.Mutex
+	mirror     *mirror
+	waiters    waiters
+	openings   *openings
+	// recording counts the outcomes that are not yet committed.
+	recording sync.WaitGroup
+}
+
+// New checks that the keys are the database's, and returns a guardian with no sites.
+func New(ctx context.Context, o Options) (*Guardian, error) {
+	if err := o.Store.AgreeOnKeys(ctx, o.Keys.Checks(), o.Keys.Agree); err != nil {
+		return nil, err
+	}
+	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, mirror: newMirror(), openings: newOpenings()}
+	if g.log == nil {
+		g.log = slog.New(slog.DiscardHandler)
+	}
+	g.sites.Store(&map[string]*Site{})
+	return g, nil
+}
+
+// PublicKeys verify the guardian's calls to the application.
+func (g *Guardian) PublicKeys() []permit.PublicKey { return g.keys.PublicKeys() }
+
+// newID returns 100 random bits behind a prefix that says what they name.
+func newID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:20]) }
+
+// isID reports whether text from outside could be one, and so is fit to look up.
+var isID = regexp.MustCompile(`^[a-z]_[\w-]{1,40}$`).MatchString

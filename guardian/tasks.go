@@ -1,0 +1,206 @@
+package guardian
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+
+	"halfspan/guardian/company"
+	"halfspan/guardian/decide"
+	"halfspan/guardian/evidence"
+	"halfspan/guardian/protocol"
+	"halfspan/store"
+	"halfspan/workflows"
+	"halfspan/workflows/limits"
+	"halfspan/workflows/match"
+)
+
+type taskRecord struct {
+	Status     protocol.TaskStatus     `json:"status"`
+	Workflow   string                  `json:"workflow"`
+	Revision   string                  `json:"revision"`
+	Generation int64                   `json:"generation"`
+	Goal       string                  `json:"goal"`
+	Inputs     match.Values            `json:"inputs"`
+	Quotes     map[string]decide.Quote `json:"quotes,omitempty"`
+}
+
+// StartTask assigns a task in place of the open one, and asks for its approval if it needs one.
+// login is the header of a request that carries the caller's login.
+func (s *Site) StartTask(ctx context.Context, sessionID string, a protocol.Assignment, login http.Header) (protocol.State, error) {
+	return onNewest(ctx, s, func(s *Site) (protocol.State, error) { return s.startTask(ctx, sessionID, a, login) })
+}
+
+func (s *Site) startTask(ctx context.Context, sessionID string, a protocol.Assignment, login http.Header) (state protocol.State, err error) {
+	if err := s.Present(sessionID, s.Credentials(login)); err != nil {
+		return state, err
+	}
+	job, refusal := s.newJob(a)
+	inputsHash := s.hashValues(job.Values)
+
+	// The first turn only looks, so that the application is not asked about a task that cannot start.
+	var before decide.Login
+	look := func(t *turn) (resumed bool, err error) {
+		if err := cmp.Or(t.CheckLive(t), refusal); err != nil {
+			return false, err
+		}
+		state, before = protocol.State{}, t.Login
+		if resumed = t.Resumes(t, a, inputsHash); resumed {
+			state = s.state(t)
+		}
+		return resumed, nil
+	}
+	err = s.change(sessionID, func(t *turn) error {
+		_, err := look(t)
+		return err
+	})
+	if err != nil || state.Task != nil {
+		return state, err
+	}
+
+	quotedFor := before
+	task, refusal := s.newTask(ctx, sessionID, a, job, quotedFor, login)
+	err = s.change(sessionID, func(t *turn) error {
+		if resumed, err := look(t); resumed || err != nil {
+			return err
+		}
+		if t.Login.ID != quotedFor.ID || t.Login.User != quotedFor.User {
+			return protocol.Refuse(protocol.LoginChanged, "The login changed while the task was starting.")
+		}
+		if err := s.assign(t, job, task); err != nil {
+			return err
+		}
+		state = s.state(t)
+		return nil
+	})
+	return state, err
+}
+
+func (s *Site) newJob(a protocol.Assignment) (job decide.Job, err error) {
+	if len(a.Goal) > limits.Goal {
+		return job, protocol.Refuse(protocol.TooLarge, "A goal may have %d bytes.", limits.Goal)
+	}
+	if job.Workflow, err = s.workflow(a.Workflow); err != nil {
+		return job, err
+	}
+	if job.Values, err = job.Workflow.Bind(a.Inputs); err == nil {
+		job.Plan, err = job.Workflow.Plan(job.Values)
+	}
+	if err != nil {
+		return job, protocol.Refuse(protocol.InvalidInput, "%.2000s", err)
+	}
+	for _, send := range job.Guarded() {
+		if err := send.Operation.CheckInputRules(job.Values); err != nil {
+			return job, protocol.Refuse(protocol.RuleFailed, "%s", err)
+		}
+	}
+	return job, nil
+}
+
+// newTask asks the application about each operation, and the record about earlier tries.
+func (s *Site) newTask(ctx context.Context, sessionID string, a protocol.Assignment, job decide.Job, held decide.Login, login http.Header) (decide.Task, error) {
+	task := decide.Task{
+		ID: newID("t"), Workflow: a.Workflow, Revision: job.Workflow.Revision, Goal: a.Goal,
+		InputsHash: s.hashValues(job.Values), Quotes: map[string]decide.Quote{}, Steps: len(job.Steps),
+	}
+	task.Inputs, task.Sealed = s.seal(task.ID, job)
+	for _, send := range job.Guarded() {
+		quote, err := s.quote(ctx, send.Operation, job.Values, held.User, login)
+		if err != nil {
+			return task, err
+		}
+		task.Quotes[send.Operation.Name] = quote
+	}
+	task.RepeatKey = s.g.keys.Fingerprint("repeat", s.origin, a.Workflow, cmp.Or(subjectOf(job, task), held.ID, sessionID), task.InputsHash)
+
+	earlier, err := s.g.store.LastRepeat(ctx, task.RepeatKey, limits.RepeatWindow)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return task, nil
+	case err != nil:
+		return task, err
+	case earlier.Outcome == string(protocol.Pending):
+		return task, protocol.Refuse(protocol.UncertainDispatch, "The same task was just sent as dispatch %s, which has no outcome yet.", earlier.ID)
+	case !a.Again:
+		return task, protocol.Refuse(protocol.RepeatedTask, "The same task went through at %s.", earlier.SentAt.UTC().Format("15:04:05 UTC"))
+	}
+	return task, nil
+}
+
+// assign makes the task the session's, unless a budget, an uncertain dispatch or a cap is in its way.
+func (s *Site) assign(t *turn, job decide.Job, task decide.Task) error {
+	if _, err := s.charges(t, job.Values, task.Quotes, job.Guarded()); err != nil {
+		return err
+	}
+	request, err := s.prepareApproval(t, job, task)
+	if err != nil {
+		return err
+	}
+	t.voidTask("Another task replaced it.")
+	t.Assign(&task)
+	t.Subject = cmp.Or(subjectOf(job, task), t.Subject)
+	t.record(evidence.Task, "", taskRecord{
+		protocol.TaskOpen, task.Workflow, task.Revision, s.Generation, task.Goal, s.recordable(job), task.Quotes,
+	})
+	if request != nil {
+		task.Approval = t.ask(request)
+	}
+	return nil
+}
+
+// quote finds whom an operation is for and its facts, and checks its rules against them.
+func (s *Site) quote(ctx context.Context, op *workflows.Operation, values match.Values, user string, login http.Header) (decide.Quote, error) {
+	quote := decide.Quote{Subject: user}
+	if check := op.CompanyCheck; check != nil {
+		question := company.Question{Operation: op.Name, Inputs: inputsOf(op, values)}
+		answer, err := s.company.Check(ctx, check.Method, check.Path, s.Login.Only(login), question)
+		if err != nil {
+			s.g.log.WarnContext(ctx, "the company check gave no answer", "site", s.origin, "operation", op.Name, "error", err)
+			return quote, protocol.Refuse(protocol.Unavailable, "The application did not answer its check of %s.", op.Name)
+		}
+		if answer.Refusal != "" {
+			return quote, protocol.Refuse(protocol.CompanyRefused, "The application refused %s: %.300s", op.Name, answer.Refusal)
+		}
+		quote = decide.Quote{Subject: answer.Subject, Facts: answer.Facts}
+	}
+	if err := op.CheckRules(values, quote.Facts, quote.Subject); err != nil {
+		return quote, protocol.Refuse(protocol.RuleFailed, "%s", err)
+	}
+	return quote, nil
+}
+
+func subjectOf(job decide.Job, task decide.Task) (subject string) {
+	for _, send := range job.Guarded() {
+		if quoted := task.Quotes[send.Operation.Name].Subject; subject == "" || send.Operation.CompanyCheck != nil {
+			subject = quoted
+		}
+	}
+	return subject
+}
+
+func inputsOf(op *workflows.Operation, values match.Values) match.Values {
+	own := maps.Clone(values)
+	maps.DeleteFunc(own, func(name string, _ match.Value) bool { return op.Inputs.Get(name) == nil })
+	return own
+}
+
+// job rebuilds the task's job. It is zero unless the task is open.
+func (s *Site) job(t *turn) (job decide.Job, err error) {
+	if t.Task == nil || t.Task.Void != "" || !s.publishes(t.Task) {
+		return job, nil
+	}
+	job.Workflow, job.Values = s.published[t.Task.Workflow], t.Task.Inputs
+	if t.Task.Sealed != nil {
+		job.Values = maps.Clone(job.Values)
+		plain, err := s.g.keys.Unseal(t.Task.Sealed, t.Task.ID)
+		if err := errors.Join(err, json.Unmarshal(plain, &job.Values)); err != nil {
+			return job, fmt.Errorf("cannot unseal the inputs of task %s", t.Task.ID)
+		}
+	}
+	job.Plan, err = job.Workflow.Plan(job.Values)
+	return job, err
+}

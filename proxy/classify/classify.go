@@ -1,0 +1,118 @@
+// Package classify says whether a request carries a sign of supervision, and removes what a client
+// may not claim. It never calls anyone human, and it never waits on a database.
+package classify
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"halfspan/guardian/protocol"
+	"halfspan/workflows"
+)
+
+// Signs are what a request itself says of its caller. Whether they are authentic, and whether its
+// login is bound, is the guardian's to say.
+type Signs struct {
+	Address netip.Addr
+	// Agent is why a trusted party says that this is an agent, or is empty.
+	Agent string
+	// Markers, Permits and Tokens are Halfspan's own. Even a broken one supervises.
+	Markers, Permits, Tokens []string
+}
+
+// Any reports whether the request is supervised whatever its login.
+func (s Signs) Any() bool {
+	return s.Agent != "" || len(s.Markers)+len(s.Permits)+len(s.Tokens) > 0
+}
+
+// A Classifier serves one revision of one site.
+type Classifier struct {
+	site *workflows.Site
+}
+
+// New reads the secrets that the site file names.
+func New(site *workflows.Site) (*Classifier, error) {
+	return &Classifier{site: site}, nil
+}
+
+// Address is the client's own.
+func (c *Classifier) Address(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr().Unmap().WithZone("")
+}
+
+// Take reads the request's signs, and removes from it all that the application must not see or
+// must not believe.
+func (c *Classifier) Take(r *http.Request) Signs {
+	signs := Signs{Address: c.Address(r), Markers: takeMarkers(r.Header)}
+	for name, values := range r.Header {
+		switch {
+		case sameName(name, protocol.PermitHeader):
+			signs.Permits = append(signs.Permits, values...)
+		case name == "Authorization" && slices.ContainsFunc(values, isSessionToken):
+			for _, value := range values {
+				signs.Tokens = append(signs.Tokens, value[strings.LastIndexByte(value, ' ')+1:])
+			}
+		case !c.reserved(name):
+			continue
+		}
+		delete(r.Header, name)
+	}
+	return signs
+}
+
+func isSessionToken(authorization string) bool {
+	return strings.Contains(authorization, " "+protocol.TokenPrefix)
+}
+
+// reserved headers are those that only a proxy may set.
+func (c *Classifier) reserved(name string) bool {
+	auth := c.site.UpstreamAuth
+	return hasPrefix(name, "Halfspan-") || hasPrefix(name, "X-Forwarded-") || sameName(name, "Forwarded") || sameName(name, "X-Real-Ip") ||
+		(auth != nil && sameName(name, auth.Header))
+}
+
+func sameName(name, other string) bool { return len(name) == len(other) && hasPrefix(name, other) }
+
+// hasPrefix ignores letter case and takes any punctuation for a dash, as CGI-style servers do.
+func hasPrefix(name, prefix string) bool {
+	if len(name) < len(prefix) {
+		return false
+	}
+	for i := range len(prefix) {
+		if fold(name[i]) != fold(prefix[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func fold(c byte) byte {
+	if lower := c | 0x20; (lower >= 'a' && lower <= 'z') || (c >= '0' && c <= '9') {
+		return lower
+	}
+	return '-'
+}
+
+// takeMarkers leaves every other cookie exactly as it was sent.
+func takeMarkers(header http.Header) (markers []string) {
+	hasMarker := func(line string) bool { return strings.Contains(line, protocol.MarkerCookie) }
+	if !slices.ContainsFunc(header["Cookie"], hasMarker) {
+		return nil
+	}
+	var others []string
+	for pair := range strings.SplitSeq(strings.Join(header["Cookie"], ";"), ";") {
+		pair = strings.TrimSpace(pair)
+		if name, value, _ := strings.Cut(pair, "="); strings.TrimSpace(name) == protocol.MarkerCookie {
+			markers = append(markers, value)
+		} else if pair != "" {
+			others = append(others, pair)
+		}
+	}
+	if header["Cookie"] = []string{strings.Join(others, "; ")}; len(others) == 0 {
+		delete(header, "Cookie")
+	}
+	return markers
+}

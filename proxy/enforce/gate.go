@@ -1,0 +1,179 @@
+// Package enforce is the permit check, as net/http middleware. It lets a supervised write through
+// only after the guardian has confirmed its dispatch, and knows nothing of how requests travel on.
+package enforce
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"path"
+	"strings"
+	"sync"
+
+	"halfspan/guardian"
+	"halfspan/guardian/decide"
+	"halfspan/guardian/intake"
+	"halfspan/guardian/protocol"
+	"halfspan/proxy/classify"
+	"halfspan/workflows"
+	"halfspan/workflows/match"
+)
+
+// A Gate stands in front of the sites of one guardian.
+type Gate struct {
+	Guardian *guardian.Guardian
+	// Protocol answers under /.halfspan/.
+	Protocol func(w http.ResponseWriter, r *http.Request, site *guardian.Site, client netip.Addr)
+	// Application returns what serves the requests that pass, for each generation of each site.
+	Application func(*guardian.Site) http.Handler
+	// Supervised, if set, wraps the handling of supervised requests.
+	Supervised func(http.Handler) http.Handler
+	Log        *slog.Logger
+
+	posts sync.Map // host to *post
+}
+
+// A post is the gate for one generation of one site.
+type post struct {
+	*Gate
+	site        *guardian.Site
+	classifier  *classify.Classifier
+	application http.Handler
+}
+
+func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == protocol.ReadyPath && g.Guardian.Ready() {
+		w.Header().Set("Cache-Control", "no-store")
+		fmt.Fprintln(w, "ready") // On any host, since balancers ask by address.
+		return
+	}
+	p, err := g.post(r.Host)
+	switch {
+	case err != nil:
+		refuse(w, r, protocol.ProblemFor(r.Context(), g.Log, err), false)
+	case r.URL.Path == protocol.LeavePath:
+		p.leave(w, r)
+	case isGuardians(r.URL.Path):
+		g.Protocol(w, r, p.site, p.classifier.Address(r))
+	default:
+		p.serve(w, r)
+	}
+}
+
+// serve is a request's way from classify to consume to forward.
+func (p *post) serve(w http.ResponseWriter, r *http.Request) {
+	signs := p.classifier.Take(r)
+	r.Header["X-Forwarded-For"] = []string{signs.Address.String()}
+	login := p.site.Credentials(r.Header)
+	if !signs.Any() && p.site.BoundTo(login) == "" {
+		p.serveUnknown(w, r)
+		return
+	}
+
+	var supervised http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := &call{post: p, login: login}
+		defer c.body.Release()
+		err := c.admit(w, r, signs)
+		if err == nil && c.identified.Kind == workflows.Guarded {
+			c.dispatchID, err = c.site.Consume(r.Context(), c.claims, c.identified.Operation, c.request, login)
+		}
+		if err != nil {
+			if c.dispatchID = ""; c.refused(w, r, err, c.sessionID, true) {
+				return
+			}
+		}
+		c.forward(w, r)
+	})
+	if p.Supervised != nil {
+		supervised = p.Supervised(supervised)
+	}
+	supervised.ServeHTTP(w, r)
+}
+
+// serveUnknown leaves a request alone, unless it resembles an operation with rules for everyone.
+func (p *post) serveUnknown(w http.ResponseWriter, r *http.Request) {
+	if file := p.site.File; file.ScreenEveryone(r.Method, RawPath(r), r.URL.RawQuery, r.Header) {
+		var body intake.Body
+		defer body.Release()
+		request, err := p.read(w, r, &body)
+		if err == nil {
+			if refusal := file.CheckEveryone(request); refusal != nil {
+				err = decide.Refusal(refusal)
+			}
+		}
+		if err != nil && p.refused(w, r, err, "", false) {
+			return
+		}
+	}
+	p.application.ServeHTTP(w, r)
+}
+
+func (p *post) read(w http.ResponseWriter, r *http.Request, body *intake.Body) (match.Request, error) {
+	data, err := body.Read(w, r, p.site.File.Limits.Body)
+	return match.Request{Method: r.Method, RawPath: RawPath(r), RawQuery: r.URL.RawQuery, Header: r.Header, Body: data}, err
+}
+
+// refused records a refusal and answers with it. It reports false where the site does not enforce.
+func (p *post) refused(w http.ResponseWriter, r *http.Request, err error, sessionID string, supervised bool) bool {
+	problem := protocol.ProblemFor(r.Context(), p.Log, err)
+	request := fmt.Sprintf("%.16s %.120s", r.Method, r.URL.EscapedPath()) // A query may hold a secret.
+	if !p.site.File.Enforce {
+		p.Log.InfoContext(r.Context(), "would refuse", "site", p.site.File.Origin, "request", request, "code", problem.Code, "session", sessionID)
+		p.site.WouldRefuse(problem, request)
+		return false
+	}
+	if sessionID != "" {
+		p.site.Refused(sessionID, problem, request)
+	}
+	refuse(w, r, problem, supervised)
+	return true
+}
+
+func (g *Gate) post(host string) (*post, error) {
+	if !g.Guardian.Ready() {
+		return nil, errors.New("the mirror of logins is not loaded")
+	}
+	site := g.Guardian.Site(host)
+	if site == nil {
+		site = g.Guardian.Site(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(host), ":443"), ":80"))
+	}
+	if site == nil {
+		return nil, protocol.Refuse(protocol.UnknownHost, "No site is served at this host.")
+	}
+	return g.postFor(site)
+}
+
+func (g *Gate) postFor(site *guardian.Site) (*post, error) {
+	stored, _ := g.posts.Load(site.File.Origin.Host)
+	last, _ := stored.(*post)
+	if last != nil && last.site == site {
+		return last, nil
+	}
+	classifier, err := classify.New(site.File)
+	if err != nil && last == nil {
+		return nil, err
+	} else if err != nil {
+		// People's traffic must flow, and the last edge settings are better than none.
+		g.Log.Error("keeping the last revision's edge settings", "site", site.File.Origin, "error", err)
+		classifier = last.classifier
+	}
+	p := &post{g, site, classifier, g.Application(site)}
+	g.posts.Store(site.File.Origin.Host, p)
+	return p, nil
+}
+
+// isGuardians takes any spelling of the prefix, so that none is ever forwarded.
+func isGuardians(decodedPath string) bool {
+	return strings.Contains(decodedPath, "/.") && strings.HasPrefix(strings.ToLower(path.Clean(decodedPath))+"/", protocol.Prefix)
+}
+
+// RawPath is the request's path as it came on the wire.
+func RawPath(r *http.Request) string {
+	if strings.HasPrefix(r.RequestURI, "/") {
+		raw, _, _ := strings.Cut(r.RequestURI, "?")
+		return raw
+	}
+	return r.URL.EscapedPath()
+}

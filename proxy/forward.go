@@ -1,0 +1,116 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptrace"
+	"net/http/httputil"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"halfspan/guardian"
+	"halfspan/guardian/protocol"
+	"halfspan/guardian/upstream"
+	"halfspan/proxy/enforce"
+)
+
+// A forwarder passes requests and responses on as they are, without buffering.
+type forwarder struct {
+	proxy    httputil.ReverseProxy
+	upstream *upstream.Upstream
+	log      *slog.Logger
+}
+
+func newForwarder(site *guardian.Site, log *slog.Logger) *forwarder {
+	f := &forwarder{upstream: site.Upstream, log: log.With("site", site.File.Origin.String())}
+	f.proxy = httputil.ReverseProxy{
+		Rewrite: rewrite, Transport: f, ModifyResponse: removeForgeries, ErrorHandler: f.fail,
+		BufferPool: buffers, ErrorLog: slog.NewLogLogger(f.log.Handler(), slog.LevelDebug),
+	}
+	return f
+}
+
+func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header()["Content-Type"] = nil // Without this, Go guesses one for a response that has none.
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is, and says so with an error.
+	}
+	f.proxy.ServeHTTP(w, r)
+}
+
+// rewrite undoes ReverseProxy's tidying of the path and query. Headers that the gate set are set
+// again here, after any that a Connection header named have been removed.
+func rewrite(r *httputil.ProxyRequest) {
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	if raw := enforce.RawPath(r.In); !strings.HasPrefix(raw, "//") { // Opaque would read that as a host.
+		r.Out.URL.Opaque = raw
+	}
+	for _, name := range [...]string{"X-Forwarded-For", protocol.DispatchHeader} {
+		if values, ok := r.In.Header[name]; ok {
+			r.Out.Header[name] = values
+		}
+	}
+}
+
+// RoundTrip sends a dispatch at most once, and reports how far one that failed had got.
+func (f *forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
+	sending := enforce.SendingOf(r.Context())
+	if sending == nil {
+		return f.upstream.RoundTrip(r)
+	}
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := f.upstream.SendOnce(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
+	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
+		response, err = nil, errors.Join(errors.New("the application switched protocols"), response.Body.Close())
+	}
+	if err != nil {
+		sending.Fail(connected.Load())
+	}
+	return response, err
+}
+
+// removeForgeries keeps the application from speaking as Halfspan.
+func removeForgeries(response *http.Response) error {
+	for name, values := range response.Header {
+		if strings.HasPrefix(name, "Halfspan-") {
+			delete(response.Header, name)
+		} else if name == "Set-Cookie" {
+			response.Header[name] = slices.DeleteFunc(values, func(line string) bool {
+				cookie, _, _ := strings.Cut(line, "=")
+				return strings.TrimSpace(cookie) == protocol.MarkerCookie
+			})
+		}
+	}
+	return nil
+}
+
+func (f *forwarder) fail(w http.ResponseWriter, r *http.Request, err error) {
+	if !errors.Is(err, context.Canceled) {
+		f.log.WarnContext(r.Context(), "the application did not answer", "error", err)
+	}
+	if enforce.SendingOf(r.Context()) != nil {
+		protocol.Refuse(protocol.UpstreamFailed, "The application did not answer.").Write(w)
+		return
+	}
+	http.Error(w, "502 Bad Gateway: the application did not answer. Try again shortly.", http.StatusBadGateway)
+}
+
+const bufferSize = 32 << 10
+
+type bufferPool struct{ pool sync.Pool }
+
+var buffers = &bufferPool{}
+
+func (b *bufferPool) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[bufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, bufferSize)
+}
+
+func (b *bufferPool) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }

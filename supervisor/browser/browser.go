@@ -72,7 +72,7 @@ func Launch(ctx context.Context, options Options) (*Browser, error) {
 
 // start runs the browser on a pipe. It exits when the pipe closes, so it cannot outlive us.
 func start(executable string, flags []string, log string) (*Browser, error) {
-	output, err := os.Create(log) //nolint:gosec // In the profile that was just made.
+	output, err := os.Create(log)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func start(executable string, flags []string, log string) (*Browser, error) {
 		return nil, err
 	}
 	defer closeAll(theirCommands, theirAnswers)
-	cmd := exec.Command(executable, flags...) //nolint:gosec,noctx // The user's own browser, which runs until Close.
+	cmd := exec.Command(executable, flags...) //nolint:noctx // It runs until Close.
 	cmd.Stderr = output
 	connect(cmd, theirCommands, theirAnswers)
 	if err := cmd.Start(); err != nil {
@@ -148,7 +148,7 @@ func closeAll(all ...io.Closer) {
 }
 
 func lastWords(log string) string {
-	output, _ := os.ReadFile(log) //nolint:gosec // Our own file. Without it there is only less to say.
+	output, _ := os.ReadFile(log) // Without it there is only less to say.
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	return strings.Join(lines[max(0, len(lines)-3):], "\n")
 }

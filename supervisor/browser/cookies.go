@@ -100,7 +100,8 @@ func (t *Tab) ImportSignIn(ctx context.Context, saved []byte) error {
 		return err
 	}
 	added, err := call(ctx, t.page.session, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{
-		Source: "halfspan.restore(" + string(argument) + ")", WorldName: worldName,
+		// Injected scripts run in no set order, so this one brings an observer of its own.
+		Source: ObserverScript() + ".restore(" + string(argument) + ")", WorldName: worldName + "-restore",
 	})
 	if err == nil {
 		t.locked(func() { t.restore = &pendingRestore{s.Storage.Origin, added.Identifier} })

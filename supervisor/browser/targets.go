@@ -51,7 +51,15 @@ func (b *Browser) onEvent(message *cdproto.Message) {
 	if a == nil {
 		return
 	}
-	on(message, inspector.TargetCrashed, func(*inspector.EventTargetCrashed) { b.detached(a.id) })
+	on(message, inspector.TargetCrashed, func(*inspector.EventTargetCrashed) {
+		if a == a.tab.page {
+			a.tab.end(ErrCrashed)
+		}
+	})
+	// A service worker that wakes up waits as it did at its start.
+	on(message, inspector.TargetReloadedAfterCrash, func(*inspector.EventTargetReloadedAfterCrash) {
+		post(a.session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+	})
 	on(message, cdppage.FrameAttached, func(e *cdppage.EventFrameAttached) { b.own(e.FrameID, a.tab) })
 	on(message, cdppage.FrameStartedLoading, func(e *cdppage.EventFrameStartedLoading) { b.own(e.FrameID, a.tab) })
 	on(message, cdppage.JavascriptDialogOpening, a.answerDialog)

@@ -114,9 +114,14 @@ async function createPasskey(invitation) {
   localStorage.removeItem(invitationKey);
 }
 
-/** @param {unknown} error */
-function report(error) {
+/**
+ * Shows what went wrong, above the buttons that were used.
+ * @param {unknown} error
+ * @param {HTMLElement} source
+ */
+function report(error, source) {
   const alert = element("alert");
+  (source.closest(".actions") ?? source.querySelector(".actions"))?.before(alert);
   if (error instanceof DOMException && error.name === "NotAllowedError") {
     alert.textContent = "The passkey prompt was closed, timed out or found no passkey. Nothing has changed.";
   } else {
@@ -140,7 +145,7 @@ async function act(event, selector) {
   try {
     await actions[source.dataset.action ?? ""]?.(source);
   } catch (error) {
-    report(error);
+    report(error, source);
   } finally {
     document.body.ariaBusy = "false";
   }

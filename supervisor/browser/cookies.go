@@ -53,8 +53,9 @@ type originStorage struct {
 
 // A pendingRestore is a script that fills an origin's storage, until the page first opens there.
 type pendingRestore struct {
-	origin string
-	script cdppage.ScriptIdentifier
+	origin  string
+	script  cdppage.ScriptIdentifier
+	reached bool
 }
 
 // ExportSignIn returns the Tab's cookies, but for the named ones, and the storage of the page
@@ -104,14 +105,14 @@ func (t *Tab) ImportSignIn(ctx context.Context, saved []byte) error {
 		Source: ObserverScript() + ".restore(" + string(argument) + ")", WorldName: worldName + "-restore",
 	})
 	if err == nil {
-		t.locked(func() { t.restore = &pendingRestore{s.Storage.Origin, added.Identifier} })
+		t.locked(func() { t.restore = &pendingRestore{origin: s.Storage.Origin, script: added.Identifier} })
 	}
 	return err
 }
 
-// restored withdraws the script once it has run, or it would undo a later sign-out.
-func (t *Tab) restored(origin string) {
-	if t.restore != nil && t.restore.origin == origin {
+// withdrawRestore removes the script once it has run, or it would undo a later sign-out.
+func (a *attachment) withdrawRestore() {
+	if t := a.tab; a == t.page && t.restore != nil && t.restore.reached {
 		post(t.page.session, cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: t.restore.script})
 		t.restore = nil
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"halfspan/workflows/page"
 )
@@ -192,11 +193,13 @@ func (f *fixture) wantRefusal(err, kind error, cause string) {
 func (f *fixture) wantNotice(kind NoticeKind, text string) {
 	f.Helper()
 	var notices []Notice
-	err := f.until(f.Context(), func() bool {
+	ctx, cancel := context.WithTimeout(f.Context(), 10*time.Second)
+	defer cancel()
+	err := f.until(ctx, func() bool {
 		notices = slices.Clone(f.notices)
 		return slices.ContainsFunc(notices, func(n Notice) bool { return n.Kind == kind && strings.Contains(n.Text, text) })
 	})
 	if err != nil || len(f.Notices()) == 0 {
-		f.Fatalf("no %s notice with %q in %v: %v", kind, text, notices, err)
+		f.Fatalf("no %s notice with %q in %v: %v; the server saw %q", kind, text, notices, err, f.saw(""))
 	}
 }

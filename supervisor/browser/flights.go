@@ -81,6 +81,7 @@ func (a *attachment) follow(message *cdproto.Message) {
 	on(message, cdppage.FrameRequestedNavigation, a.navigationAsked)
 	on(message, cdppage.FrameStartedNavigating, a.navigationStarted)
 	on(message, cdppage.FrameNavigated, a.navigated)
+	on(message, cdppage.DomContentEventFired, func(*cdppage.EventDomContentEventFired) { a.withdrawRestore() })
 	on(message, cdppage.NavigatedWithinDocument, func(e *cdppage.EventNavigatedWithinDocument) {
 		t.activity.Navigated = t.activity.Navigated || e.FrameID == t.page.frame
 		if f := t.flights[loadKey(e.FrameID)]; f != nil && f.loader == "" {
@@ -189,7 +190,9 @@ func (a *attachment) navigated(e *cdppage.EventFrameNavigated) {
 	if top {
 		clear(t.worlds)
 		t.activity.Navigated = true
-		t.restored(frame.SecurityOrigin)
+		if t.restore != nil && t.restore.origin == frame.SecurityOrigin {
+			t.restore.reached = true
+		}
 	}
 	t.dropFlights(func(f *flight) bool {
 		if f.request != "" {

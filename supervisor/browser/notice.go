@@ -43,6 +43,7 @@ func (t *Tab) notice(kind NoticeKind, text string) {
 	n := Notice{kind, clip(text)}
 	if len(t.notices) < limits.Notices && !slices.Contains(t.notices, n) {
 		t.notices = append(t.notices, n)
+		t.changed.raise()
 	}
 }
 

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -66,6 +67,19 @@ func (r Route) Fits(address *url.URL) bool {
 	fragment, _, _ := strings.Cut(address.EscapedFragment(), "?")
 	_, ok := r.Fragment.Match("/" + strings.TrimPrefix(fragment, "/"))
 	return ok
+}
+
+// Read returns the parameters in the path and the query of an address that Fits.
+func (r Route) Read(address *url.URL) map[string]string {
+	params := map[string]string{}
+	inPath, _ := r.Path.Match(cmp.Or(address.EscapedPath(), "/"))
+	maps.Copy(params, inPath)
+	for key, value := range r.Query {
+		if name, ok := queryParam(value); ok {
+			params[name] = address.Query().Get(key)
+		}
+	}
+	return params
 }
 
 // Address returns the route's path, query and fragment for params.

@@ -1,0 +1,52 @@
+package limits
+
+// The site file.
+const (
+	// SiteFile holds thousands of workflows, at about 2 KB each.
+	SiteFile = 8 << 20
+	// SiteFileValues counts YAML values with aliases expanded, so that aliases cannot multiply a small file.
+	SiteFileValues = 1_000_000
+	// SiteFileDepth leaves room for rules that describe JSON nested as deeply as JSONDepth.
+	SiteFileDepth = 2*JSONDepth + 8
+	// SiteFileErrors is more than anyone mends in one pass.
+	SiteFileErrors = 100
+	// Name bounds the names that a site file gives, which appear in records and messages.
+	Name = 64
+	// RuleLength is many times the longest condition that a person can check by eye.
+	RuleLength = 4_096
+	// RuleCost stops a condition that loops over long lists, at some tens of milliseconds.
+	RuleCost = 200_000
+	// PlanSteps bounds a task with its repeats unrolled. Each step costs a commit.
+	PlanSteps = 2_000
+	// BudgetDays covers a yearly budget. Spending is kept for as long as its budget looks back.
+	BudgetDays = 366
+	// Sends bounds how often one step may send one operation.
+	Sends = 1_000
+)
+
+// Inputs.
+const (
+	// Line is the characters of a one-line string whose input sets no max_length.
+	Line = 1_000
+	// Text is the characters of a multiline string whose input sets no max_length: a long wiki page.
+	Text = 100_000
+	// Items is the length of a list whose input sets no max.
+	Items = 100
+	// FileSize is the bytes of a file whose input sets no max. With its form it fits in Body.
+	FileSize = 20 << 20
+	// FileName is the most bytes that common file systems allow.
+	FileName = 255
+	// Digits bounds the text of a number, far above any amount or identifier.
+	Digits = 60
+	// Scale covers currencies with 18 decimal places.
+	Scale = 18
+)
+
+// Requests and responses.
+const (
+	// Decodings is how often a path or a name is unescaped in search of a disguise. Each proxy
+	// or framework in front of an application may decode once.
+	Decodings = 5
+	// ReceiptValue bounds what a success rule captures: a reference, never a document.
+	ReceiptValue = 256
+)

@@ -1,0 +1,278 @@
+package match
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"halfspan/workflows/limits"
+)
+
+// A Mark is a field whose value says what a request is, as do=revert does on a wiki.
+type Mark struct {
+	name   string
+	values []string // any one of them; none stands for any value
+	firm   bool     // a write without the field is something else
+}
+
+// NewMark marks a query or body field that has any of the values, or any value if none is given.
+func NewMark(name string, values ...string) Mark {
+	base, keys := looseName(name)
+	// To PHP, do[save] says what do=save says, whatever its own value.
+	if len(keys) > 0 {
+		return Mark{name: base, values: keys[len(keys)-1:]}
+	}
+	mark := Mark{name: base}
+	for _, value := range values {
+		mark.values = append(mark.values, looseValue(value))
+	}
+	return mark
+}
+
+func (m Mark) equal(other Mark) bool {
+	return m.name == other.name && slices.Equal(m.values, other.values)
+}
+
+// looseFields is everything that some application might read in a request, wherever it stands.
+type looseFields struct {
+	values     map[string][]string
+	methods    []string // named by _method
+	count      int
+	unreadable bool // there may be more
+}
+
+const headerMark = "header:"
+
+func (r *Reading) looseFields() *looseFields {
+	if r.loose != nil {
+		return r.loose
+	}
+	l := &looseFields{values: map[string][]string{}}
+	r.loose = l
+	l.addPairs(r.RawQuery)
+	if len(r.Body) == 0 {
+		return l
+	}
+	encoding, _, refusal := r.encoding()
+	if refusal != nil {
+		l.unreadable = true
+	}
+	// Applications read JSON or a form whatever the request calls it, so both are tried.
+	start := bytes.TrimLeft(r.Body, "\xef\xbb\xbf \t\r\n")
+	switch {
+	case encoding == Multipart || encoding == JSON:
+		l.addParsed(r.parsedBody())
+	case bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")):
+		l.addParsed(parseJSON(start))
+	case bytes.IndexByte(r.Body, 0) >= 0:
+		l.unreadable = true
+	}
+	if encoding != Multipart && encoding != JSON {
+		l.addPairs(string(r.Body))
+	}
+	return l
+}
+
+func (l *looseFields) addPairs(text string) {
+	add := func(pair string) {
+		name, value, _ := strings.Cut(strings.ReplaceAll(pair, "+", " "), "=")
+		l.add(unescapeLeniently(name), unescapeLeniently(value))
+	}
+	for pair := range strings.SplitSeq(text, "&") {
+		if pair != "" && !l.full() {
+			add(pair)
+		}
+		if strings.Contains(pair, ";") {
+			for part := range strings.SplitSeq(pair, ";") {
+				if part != "" && !l.full() {
+					add(part)
+				}
+			}
+		}
+	}
+}
+
+func (l *looseFields) full() bool {
+	l.count++
+	l.unreadable = l.unreadable || l.count > 2*limits.Fields
+	return l.count > 2*limits.Fields
+}
+
+func (l *looseFields) addParsed(n *node, refusal *Refusal) {
+	if refusal != nil {
+		l.unreadable = true
+		return
+	}
+	l.addNode("", n)
+}
+
+func (l *looseFields) addNode(name string, n *node) {
+	if n.scalar() {
+		l.add(name, n.text)
+	}
+	for _, item := range n.items {
+		l.addNode(name, item)
+	}
+	for _, key := range n.fields.names {
+		l.add(name, key)
+		for _, member := range n.fields.get(key) {
+			l.addNode(key, member)
+		}
+	}
+}
+
+func (l *looseFields) add(name, value string) {
+	base, keys := looseName(name)
+	l.values[base] = append(append(l.values[base], keys...), looseValue(value))
+	// PHP reads .method as _method.
+	name = unescapeFully(name)
+	if (base == "method" && strings.IndexAny(strings.TrimSpace(name), "_.") == 0) || base == "httpmethod" && name[0] == '_' || base == "xhttpmethodoverride" {
+		l.methods = append(l.methods, looseValue(value))
+	}
+}
+
+// looseName splits a[b][0] into a and its worded keys.
+func looseName(name string) (base string, keys []string) {
+	base, rest, _ := strings.Cut(unescapeFully(name), "[")
+	for key := range strings.SplitSeq(rest, "[") {
+		if key = letters(key); strings.ContainsFunc(key, unicode.IsLetter) && len(keys) < limits.JSONDepth {
+			keys = append(keys, looseValue(key))
+		}
+	}
+	return letters(base), keys
+}
+
+func looseValue(value string) string {
+	value = strings.TrimSpace(unescapeFully(value))
+	if len(value) <= limits.Digits && strings.IndexAny(value, "+-0123456789") == 0 {
+		if number, err := strconv.ParseFloat(value, 64); err == nil {
+			return strconv.FormatFloat(number, 'g', -1, 64)
+		}
+	}
+	if value = letters(value); value != "true" && value != "on" && value != "yes" {
+		return value
+	}
+	return "1"
+}
+
+// letters keeps the first letters and digits, folded. Applications strip the rest from a command.
+func letters(text string) string {
+	const enough = 256
+	var kept strings.Builder
+	for _, r := range text {
+		if r == 0 || kept.Len() >= enough {
+			break
+		}
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			kept.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
+		}
+	}
+	return kept.String()
+}
+
+// marked reports whether the request has the mark's field at all, and whether with its value.
+func (r *Reading) marked(m Mark) (present, carried bool) {
+	var values []string
+	if header, ok := strings.CutPrefix(m.name, headerMark); ok {
+		for name, lines := range r.Header {
+			if plainHeaderName(name) != header {
+				continue
+			}
+			for _, line := range lines {
+				values = append(values, looseValue(line))
+				for part := range strings.SplitSeq(line, ",") {
+					values = append(values, looseValue(part))
+				}
+			}
+		}
+	} else {
+		values = r.looseFields().values[m.name]
+	}
+	present = len(values) > 0
+	return present, present && (len(m.values) == 0 || slices.ContainsFunc(values, func(v string) bool { return slices.Contains(m.values, v) }))
+}
+
+// MayCarry reports whether an application could read every one of the marks in the request.
+func (r *Reading) MayCarry(marks []Mark) bool {
+	return r.headOnly || !slices.ContainsFunc(marks, func(m Mark) bool { _, carried := r.marked(m); return !carried })
+}
+
+// MayUse reports whether an application could take the request to have this method.
+func (r *Reading) MayUse(method string) bool {
+	is := func(other string) bool {
+		other = strings.ToUpper(strings.TrimSpace(other))
+		return other == method || (method == http.MethodGet && isRead(other))
+	}
+	if is(r.Method) || (r.headOnly && r.Method == http.MethodPost) {
+		return true
+	}
+	for name, values := range r.Header {
+		if overridesMethod[plainHeaderName(name)] && slices.ContainsFunc(strings.Split(strings.Join(values, ","), ","), is) {
+			return true
+		}
+	}
+	return (r.RawQuery != "" || len(r.Body) > 0) && slices.ContainsFunc(r.looseFields().methods, is)
+}
+
+// Resembles reports whether an application could take a request for this pattern, given that an
+// Index found the pattern by the request's path.
+func (p *Pattern) Resembles(r *Reading) bool {
+	if !p.resemblesMethod(r) {
+		return false
+	}
+	if len(p.marks) == 0 || r.headOnly || r.looseFields().unreadable {
+		return true
+	}
+	lacking := false
+	for _, mark := range p.marks {
+		present, carried := r.marked(mark)
+		if !carried && (present || mark.firm || isRead(p.Method)) {
+			return false
+		}
+		lacking = lacking || !present
+	}
+	// The application may have a default for a mark that a write leaves out.
+	return !lacking || r.count(p.inputNames) > 0
+}
+
+func (p *Pattern) resemblesMethod(r *Reading) bool {
+	// What acts on a GET seldom looks at the method, and many handlers take POST, PUT and PATCH alike.
+	submits := func(method string) bool { return !isRead(method) && method != http.MethodDelete }
+	return isRead(p.meant) || (submits(p.meant) && submits(r.Method)) || r.MayUse(p.meant)
+}
+
+func (r *Reading) count(names []string) (n int) {
+	for _, name := range names {
+		if len(r.looseFields().values[name]) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// Shadows reports whether a request that has other's form could still be read as p: it has all of
+// p's marks, and p says more about it than other does.
+func (p *Pattern) Shadows(other *Pattern, r *Reading) bool {
+	if p == other || (!isRead(p.meant) && !r.MayUse(p.meant)) || !r.MayCarry(p.marks) {
+		return false
+	}
+	return p.Path.Compare(other.Path) > 0 || slices.ContainsFunc(p.marks, func(m Mark) bool {
+		return !slices.ContainsFunc(other.marks, m.equal)
+	})
+}
+
+// Closeness ranks the patterns that refused a request, to find the one that it was meant to be.
+// It is at least 1.
+func (p *Pattern) Closeness(r *Reading) int {
+	closeness := 1 + r.count(p.fieldNames)
+	if r.MayCarry(p.marks) {
+		closeness += limits.Fields * (1 + len(p.marks))
+	}
+	if _, ok := p.Path.Match(r.RawPath); ok && p.Method == r.Method {
+		closeness += limits.Fields * limits.Fields
+	}
+	return closeness
+}

@@ -1,0 +1,135 @@
+// Package workflows loads and validates a site file, and answers questions about it: which
+// operation a request is, whether inputs are in bounds, what steps a task has. It reads no file,
+// environment or clock. Nothing that it returns may be changed, and all of it is safe for
+// concurrent use.
+package workflows
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"halfspan/workflows/match"
+	"halfspan/workflows/page"
+)
+
+// A Site is a loaded site file.
+type Site struct {
+	Name     string
+	Source   []byte
+	Revision string   // the SHA-256 of Source, in hex
+	Origin   *url.URL // scheme and host as a browser writes them: lower case, no default port
+	Upstream *url.URL // scheme and host
+	Console  *url.URL // the origin of the approval pages, or nil
+
+	Routes []page.Route
+	// Operations holds the guarded and the unguarded, by name.
+	Operations map[string]*Operation
+	Workflows  []*Workflow // in the file's order
+	Login      Login
+
+	Public       []page.Template
+	WebSockets   []page.Template
+	Forbidden    []*Forbidden
+	Headers      []string // that pass beyond the ordinary ones
+	OtherOrigins []string
+	Alerts       string // a CSS selector
+	Enforce      bool
+	PreserveHost bool
+	Limits       Limits
+	Edge         *Edge
+	SignedAgents []string // origins that publish Web Bot Auth keys
+	UpstreamAuth *UpstreamAuth
+
+	workflows map[string]*Workflow
+	passing   match.HeaderSet
+	// Each index finds its entries by path, at a cost that does not grow with their number.
+	operations, forEveryone, baselines match.Index[*Operation]
+	forbidden                          match.Index[*Forbidden]
+}
+
+// Workflow returns the named workflow, or nil.
+func (s *Site) Workflow(name string) *Workflow { return s.workflows[name] }
+
+// Route returns the named route.
+func (s *Site) Route(name string) (page.Route, bool) {
+	i := slices.IndexFunc(s.Routes, func(r page.Route) bool { return r.Name == name })
+	if i < 0 {
+		return page.Route{}, false
+	}
+	return s.Routes[i], true
+}
+
+// Login says what carries a login, and how it begins and ends.
+type Login struct {
+	Cookies []string // names, in which * stands for any text
+	Header  string
+	Steps   []Step
+	// UserOperation and UserField name the sign-in field that holds the user. See Identified.User.
+	UserOperation, UserField string
+}
+
+// IsZero reports whether the site names no login.
+func (l Login) IsZero() bool { return len(l.Cookies) == 0 && l.Header == "" }
+
+// HasCookie reports whether a cookie of this name is part of the login.
+func (l Login) HasCookie(name string) bool {
+	return slices.ContainsFunc(l.Cookies, func(pattern string) bool { return wildcard(pattern, name) })
+}
+
+func wildcard(pattern, name string) bool {
+	literal, pattern, wild := strings.Cut(pattern, "*")
+	name, ok := strings.CutPrefix(name, literal)
+	if !wild || !ok {
+		return ok && name == ""
+	}
+	for {
+		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(name, literal)
+		}
+		if _, name, ok = strings.Cut(name, literal); !ok {
+			return false
+		}
+	}
+}
+
+// A Forbidden entry describes requests that no supervised client may make.
+type Forbidden struct {
+	Method string // empty for any
+	Path   page.Template
+	marks  []match.Mark
+}
+
+// Limits are the bounds that a site may change. They always hold a value.
+type Limits struct {
+	Body         int64 // bytes of a request that must be judged
+	SessionBurst int   // sessions that one address may open at once
+}
+
+// An Edge is a CDN or firewall whose bot signals are trusted. A request comes from it only if it
+// passes every test that is configured, and at least one is: the secret, or the networks.
+type Edge struct {
+	Preset       string
+	SecretHeader string
+	SecretEnv    string // the environment variable that holds the secret
+	Networks     []netip.Prefix
+
+	// Header names are canonical, with the preset's filled in. Any may be empty.
+	ClientIPHeader, ScoreHeader, VerifiedHeader, CategoryHeader string
+	// AssistantCategories are the values of CategoryHeader that mark an AI assistant.
+	AssistantCategories []string
+}
+
+// Headers lists the headers that count only when the edge sent them.
+func (e *Edge) Headers() []string {
+	all := []string{e.SecretHeader, e.ClientIPHeader, e.ScoreHeader, e.VerifiedHeader, e.CategoryHeader}
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" })
+}
+
+// UpstreamAuth is how the application knows that a request came through Halfspan: a secret in a
+// header, a client certificate, or both. File names are as the site file gives them.
+type UpstreamAuth struct {
+	Header, SecretEnv         string
+	CertFile, KeyFile, CAFile string
+}

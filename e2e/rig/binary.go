@@ -1,0 +1,102 @@
+package rig
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"halfspan/guardian/protocol"
+	"halfspan/store/storetest"
+)
+
+var binaryDir string
+
+var build = sync.OnceValues(func() (path string, err error) {
+	if binaryDir, err = os.MkdirTemp("", "halfspan-binary-"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(binaryDir, "halfspan")
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "halfspan/cmd/halfspan").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return path, nil
+})
+
+type suite struct{ *testing.M }
+
+func (s suite) Run() int {
+	defer func() { _ = os.RemoveAll(binaryDir) }()
+	return s.M.Run()
+}
+
+// Main runs a package's tests and then removes the database and the binary. Call it from TestMain.
+func Main(m *testing.M) { storetest.Main(suite{m}) }
+
+// Binary returns the path of halfspan, built once for the package's tests.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	Must(t, err)
+	return path
+}
+
+// A Process is a running halfspan.
+type Process struct {
+	*exec.Cmd
+	output lockedBuffer
+	exited chan struct{}
+}
+
+// Serve runs halfspan serve with the arguments and extra environment, and returns once it is ready
+// at origin. It is stopped when the test ends.
+func Serve(t testing.TB, origin string, env []string, args ...string) *Process {
+	t.Helper()
+	p := &Process{Cmd: exec.Command(Binary(t), append([]string{"serve"}, args...)...), exited: make(chan struct{})}
+	p.Env, p.Stdout, p.Stderr = append(append(os.Environ(), "DATABASE_URL="), env...), &p.output, &p.output
+	Must(t, p.Start())
+	go func() {
+		_ = p.Wait() // ProcessState has the result.
+		close(p.exited)
+	}()
+	t.Cleanup(func() { p.End(syscall.SIGTERM) })
+	Eventually(t, "halfspan serve is ready", func() bool {
+		select {
+		case <-p.exited:
+			t.Fatalf("halfspan serve ended:\n%s", p.Log())
+		default:
+		}
+		response, err := http.Get(origin + protocol.ReadyPath)
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return p
+}
+
+// End signals the process and waits for it to exit.
+func (p *Process) End(signal os.Signal) {
+	_ = p.Process.Signal(signal) // It may have exited already.
+	<-p.exited
+}
+
+// Log is what the process has printed.
+func (p *Process) Log() string {
+	p.output.mu.Lock()
+	defer p.output.mu.Unlock()
+	return p.output.buffer.String()
+}
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}

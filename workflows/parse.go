@@ -28,7 +28,7 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	b := &builder{
 		report: r, spec: &spec,
 		routes: map[string]page.Route{}, digests: map[string]string{}, inputDigests: map[*match.Input]string{},
-		budgets: map[string]Budget{}, forms: map[string]string{},
+		budgets: map[string]Budget{}, forms: map[string]string{}, untyped: map[*match.Input]bool{},
 		site: &Site{
 			Name: spec.Site.value, Source: bytes.Clone(data), Revision: hex.EncodeToString(sum[:]),
 			Operations: map[string]*Operation{}, workflows: map[string]*Workflow{},
@@ -63,6 +63,7 @@ type builder struct {
 	routes       map[string]page.Route
 	digests      map[string]string // of each "route NAME" and "operation NAME", and of "login"
 	inputDigests map[*match.Input]string
+	untyped      map[*match.Input]bool // those whose type is unknown, which is already reported
 	budgets      map[string]Budget
 	forms        map[string]string // from a request's digest to the first operation that has it
 }

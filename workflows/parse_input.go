@@ -37,7 +37,8 @@ func (b *builder) buildInput(name string, spec inputSpec) *match.Input {
 		Name: name, Type: spec.inputType(), Description: spec.Description.value,
 		Optional: spec.Optional.on, Sensitive: spec.Sensitive.on, Multiline: spec.Multiline.on,
 	}
-	if b.faulty[spec.Type.position] {
+	if spec.Type.given() && b.faulty[spec.Type.position] {
+		b.untyped[in] = true
 		in.Type, in.MaxLength = match.String, limits.Line
 		return in
 	}

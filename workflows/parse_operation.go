@@ -120,7 +120,7 @@ func (b *builder) budget(o *Operation, spec budgetSpec) {
 	most := spec.Max
 	switch b.one(spec, "a budget", option{"sum", spec.Sum}, option{"count", spec.Count}) {
 	case "sum":
-		if in := b.input(spec.Sum, o.Inputs); in != nil && (!cmp.Or(in.Items, in).Numeric() || in == o.Request.Each) {
+		if in := b.input(spec.Sum, o.Inputs); in != nil && !b.untyped[in] && (!cmp.Or(in.Items, in).Numeric() || in == o.Request.Each) {
 			b.fail(spec.Sum, "only a number, or a list of numbers in one request, can be summed")
 		}
 	case "count":

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"strings"
 
 	"halfspan/workflows/match"
 	"halfspan/workflows/page"
@@ -72,27 +71,6 @@ type Login struct {
 
 // IsZero reports whether the site names no login.
 func (l Login) IsZero() bool { return len(l.Cookies) == 0 && l.Header == "" }
-
-// HasCookie reports whether a cookie of this name is part of the login.
-func (l Login) HasCookie(name string) bool {
-	return slices.ContainsFunc(l.Cookies, func(pattern string) bool { return wildcard(pattern, name) })
-}
-
-func wildcard(pattern, name string) bool {
-	literal, pattern, wild := strings.Cut(pattern, "*")
-	name, ok := strings.CutPrefix(name, literal)
-	if !wild || !ok {
-		return ok && name == ""
-	}
-	for {
-		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
-			return strings.HasSuffix(name, literal)
-		}
-		if _, name, ok = strings.Cut(name, literal); !ok {
-			return false
-		}
-	}
-}
 
 // A Forbidden entry describes requests that no supervised client may make.
 type Forbidden struct {

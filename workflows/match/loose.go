@@ -235,22 +235,13 @@ func (p *Pattern) Resembles(r *Reading) bool {
 		lacking = lacking || !present
 	}
 	// The application may have a default for a mark that a write leaves out.
-	return !lacking || r.count(p.inputNames) > 0
+	return !lacking || slices.ContainsFunc(p.inputNames, func(name string) bool { return len(r.looseFields().values[name]) > 0 })
 }
 
 func (p *Pattern) resemblesMethod(r *Reading) bool {
 	// What acts on a GET seldom looks at the method, and many handlers take POST, PUT and PATCH alike.
 	submits := func(method string) bool { return !isRead(method) && method != http.MethodDelete }
 	return isRead(p.meant) || (submits(p.meant) && submits(r.Method)) || r.MayUse(p.meant)
-}
-
-func (r *Reading) count(names []string) (n int) {
-	for _, name := range names {
-		if len(r.looseFields().values[name]) > 0 {
-			n++
-		}
-	}
-	return n
 }
 
 // Shadows reports whether a request that has other's form could still be read as p: it has all of
@@ -267,9 +258,16 @@ func (p *Pattern) Shadows(other *Pattern, r *Reading) bool {
 // Closeness ranks the patterns that refused a request, to find the one that it was meant to be.
 // It is at least 1.
 func (p *Pattern) Closeness(r *Reading) int {
-	closeness := 1 + r.count(p.fieldNames)
+	closeness := 1
+	for _, part := range r.parts() {
+		for _, name := range part.fields.names {
+			if p.HasField(name) {
+				closeness++
+			}
+		}
+	}
 	if r.MayCarry(p.marks) {
-		closeness += limits.Fields * (1 + len(p.marks))
+		closeness += 2 * limits.Fields * (1 + len(p.marks))
 	}
 	if _, ok := p.Path.Match(r.RawPath); ok && p.Method == r.Method {
 		closeness += limits.Fields * limits.Fields

@@ -48,8 +48,8 @@ func (m *Match) BoundHeaders() []string { return m.pattern.BoundHeaders() }
 
 // Field returns the text of a field at the top level of the body, or else of the query.
 func (m *Match) Field(name string) string {
-	for _, part := range []*parsed{m.reading.body, m.reading.query} {
-		if part != nil && part.node != nil && len(part.fields.get(name)) == 1 {
+	for _, part := range m.reading.parts() {
+		if len(part.fields.get(name)) == 1 {
 			return part.fields.get(name)[0].text
 		}
 	}

@@ -24,10 +24,10 @@ type Pattern struct {
 	// Each is the list for each of whose items the request is sent, if its rules use ${item}.
 	Each *Input
 
-	meant                  string // Method, or the one that a listed _method names
-	marks                  []Mark
-	fieldNames, inputNames []string // in loose form
-	boundHeaders           []string
+	meant        string // Method, or the one that a listed _method names
+	marks        []Mark
+	inputNames   []string // in loose form
+	boundHeaders []string
 }
 
 // Fields are a closed list.
@@ -156,16 +156,13 @@ func (p *Pattern) Seal() {
 
 func (p *Pattern) learn(name string, rule *Rule, required bool) {
 	required = required && !rule.Optional
-	base, _ := looseName(name)
-	if name != "" {
-		p.fieldNames = append(p.fieldNames, base)
-	}
 	switch mark, isMark := rule.mark(name); {
 	case name == "_method" && rule.Kind == Const && required:
 		p.meant = strings.ToUpper(rule.Value)
 	case isMark && required && name != "":
 		p.marks = append(p.marks, mark)
 	case rule.Kind == Carries || rule.Kind == Composed:
+		base, _ := looseName(name)
 		p.inputNames = append(p.inputNames, base)
 	}
 	for _, f := range rule.Fields {

@@ -33,6 +33,17 @@ type parsed struct {
 	refusal *Refusal
 }
 
+// parts returns the body and the query, as far as they have been parsed.
+func (r *Reading) parts() []*node {
+	var nodes []*node
+	for _, part := range []*parsed{r.body, r.query} {
+		if part != nil && part.node != nil {
+			nodes = append(nodes, part.node)
+		}
+	}
+	return nodes
+}
+
 // Read starts reading a whole request.
 func Read(request Request) *Reading {
 	for name := range request.Header {

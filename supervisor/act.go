@@ -37,7 +37,7 @@ func (s *session) perform(ctx context.Context, look *browser.Look, step protocol
 	case seen.stray != nil:
 		err = seen.stray
 	default:
-		err = refuse(nothingSent, "Check the page's alerts. Correct the inputs and start the task again, or tell your user.",
+		err = refuse(protocol.NothingSent, "Check the page's alerts. Correct the inputs and start the task again, or tell your user.",
 			"The page did not send what step %s declares.", step.ID)
 	}
 	return seen.permitted, err

@@ -40,7 +40,7 @@ func (s *session) arrive(ctx context.Context, address *url.URL) Result {
 		// The workflows' own pages may work even where the landing page does not.
 		p := problemOf(err)
 		r.Code, r.Detail = p.Code, p.Detail
-		if p.Code == signInFailed {
+		if p.Code == protocol.SignInFailed {
 			r.Next = p.Next
 		}
 	}
@@ -92,7 +92,7 @@ func (s *session) connect(ctx context.Context, tabs *tabSource) error {
 	group.Go(func() (err error) { s.guardian, err = s.client.Open(calls); return err })
 	group.Go(func() (err error) {
 		if s.tab, err = tabs.open(); err != nil && !errors.Is(err, browser.ErrNotInstalled) {
-			return refuse(browserFailed, "Tell your user, or try again.", "The browser did not start: %v.", err)
+			return refuse(protocol.BrowserFailed, "Tell your user, or try again.", "The browser did not start: %v.", err)
 		}
 		return err
 	})

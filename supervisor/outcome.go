@@ -80,10 +80,10 @@ func (s *session) afterWrite(ctx context.Context, step protocol.Step, pageErr er
 			_ = s.reachThen(ctx, step)
 		}
 		return r
-	case len(own) > 0 && (pageErr == nil || problemOf(pageErr).Code == nothingSent):
-		return Result{Status: Failed, Code: dispatchFailed, Detail: "The step did not finish, but some of its writes were made.", Next: "Do not repeat it. Tell your user."}
+	case len(own) > 0 && (pageErr == nil || problemOf(pageErr).Code == protocol.NothingSent):
+		return Result{Status: Failed, Code: protocol.DispatchFailed, Detail: "The step did not finish, but some of its writes were made.", Next: "Do not repeat it. Tell your user."}
 	case pageErr == nil:
-		return Failure(refuse(nothingSent, "Tell your user.", "The site has no record of the request of step %s.", step.ID))
+		return Failure(refuse(protocol.NothingSent, "Tell your user.", "The site has no record of the request of step %s.", step.ID))
 	}
 	return Failure(pageErr)
 }
@@ -101,10 +101,10 @@ func judge(dispatches []protocol.Dispatch) Result {
 			r.Status, r.Next = Responded, "Do not repeat it. Read the page to confirm it."
 			r.add("The application answered %s with HTTP %d. Success is unconfirmed.", operation, r.HTTPStatus)
 		case protocol.Failed:
-			r.Status, r.Code, r.Next = Failed, dispatchFailed, "Tell your user. A new task can try again once the cause is mended."
+			r.Status, r.Code, r.Next = Failed, protocol.DispatchFailed, "Tell your user. A new task can try again once the cause is mended."
 			r.add("The application rejected %s, with HTTP %d.", operation, r.HTTPStatus)
 		case protocol.NotSent:
-			r.Status, r.Code, r.Next = Failed, dispatchFailed, "Start the task again once the application is up."
+			r.Status, r.Code, r.Next = Failed, protocol.DispatchFailed, "Start the task again once the application is up."
 			r.add("The application could not be reached, so %s was not sent.", operation)
 		default:
 			r.Status, r.Code, r.Next = Uncertain, protocol.UncertainDispatch, doNotRepeat

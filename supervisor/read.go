@@ -42,13 +42,13 @@ func (s *session) read(ctx context.Context, reading Reading) (Result, error) {
 			return Result{}, err
 		}
 	}
-	text, err := s.pageText(ctx)
+	text, err := s.tab.Text(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	// Redacted first: an offset could cut a secret in two, and a search could guess at one.
 	text = s.redactor(ctx)(text)
-	if find := strings.ToLower(reading.Find); find != "" {
+	if find := strings.ToLower(strings.Join(strings.Fields(reading.Find), " ")); find != "" {
 		lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.Contains(strings.ToLower(line), find) })
 		text = strings.Join(lines, "\n")
 	}
@@ -85,15 +85,4 @@ func (s *session) turnTo(ctx context.Context, target page.Target, readingOn bool
 	// A task that has not begun loses nothing: its first page is opened again before its first step.
 	s.strayed = len(s.ahead()) > 0
 	return s.visit(ctx, target)
-}
-
-func (s *session) pageText(ctx context.Context) (string, error) {
-	var whole strings.Builder
-	for offset := 0; ; {
-		part, err := s.tab.Read(ctx, "", offset)
-		whole.WriteString(part.Text)
-		if offset = part.Next; err != nil || offset == 0 {
-			return whole.String(), err
-		}
-	}
 }

@@ -39,14 +39,6 @@ const (
 	Expired  Status = "expired"
 )
 
-// Causes that only the client can see.
-const (
-	signInFailed   protocol.Code = "sign_in_failed"
-	browserFailed  protocol.Code = "browser_failed"
-	nothingSent    protocol.Code = "nothing_sent"
-	dispatchFailed protocol.Code = "dispatch_failed"
-)
-
 // A Result is what the agent is told. Each call fills the fields that concern it.
 type Result struct {
 	Status Status        `json:"status"`
@@ -142,7 +134,7 @@ func Failure(err error) Result {
 		r.Status = Terminated
 	case protocol.WrongPage:
 		r.Status = UnexpectedPage
-	case nothingSent:
+	case protocol.NothingSent:
 		r.Status = NothingSent
 	default:
 	}
@@ -162,9 +154,9 @@ func problemOf(err error) *protocol.Problem {
 	case errors.Is(err, browser.ErrAmbiguousRoute):
 		return refuse(protocol.WrongPage, "Tell your user that the site file needs mending.", "%s", cause)
 	case errors.Is(err, browser.ErrCrashed):
-		return refuse(browserFailed, "Open the site again.", "The browser crashed or was closed.")
+		return refuse(protocol.BrowserFailed, "Open the site again.", "The browser crashed or was closed.")
 	case errors.Is(err, browser.ErrNotInstalled):
-		return refuse(browserFailed, "Install Chromium, then open the site again.", "%s", cause)
+		return refuse(protocol.BrowserFailed, "Install Chromium, then open the site again.", "%s", cause)
 	case errors.Is(err, context.Canceled):
 		return protocol.Refuse(protocol.Unavailable, "The call was cancelled.")
 	}

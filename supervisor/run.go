@@ -56,7 +56,7 @@ func (v *Supervisor) finish(ctx context.Context, id string, job Job, r Result) R
 			}
 		}
 		if r.Observation == nil {
-			r = Failure(refuse(browserFailed, "Run it again.", "%s", r.Detail))
+			r = Failure(refuse(protocol.BrowserFailed, "Run it again.", "%s", r.Detail))
 			break
 		}
 		r = v.Propose(ctx, id, Proposal{Observation: r.Observation.ID, Explanation: "A script runs the workflow's steps in order.", Steps: r.Steps, OnStep: job.OnStep})

@@ -151,7 +151,7 @@ func (s *session) show(ctx context.Context, r *Result) error {
 
 // showIfAble is show for a result that stands whatever became of the page.
 func (s *session) showIfAble(ctx context.Context, r Result) Result {
-	if err := s.show(ctx, &r); err != nil && ctx.Err() == nil && r.Code != browserFailed {
+	if err := s.show(ctx, &r); err != nil && ctx.Err() == nil && r.Code != protocol.BrowserFailed {
 		r.add("The page cannot be observed: %s", problemOf(err).Detail)
 	}
 	return r

@@ -25,7 +25,7 @@ func (s *session) signIn(ctx context.Context) error {
 	steps := s.manifest.Login.Steps
 	for _, step := range steps {
 		if _, given := s.secrets[step.Secret]; step.Secret != "" && !given && !step.Optional {
-			return refuse(signInFailed, "Ask your user to add it to the file given with --secrets, and to start Halfspan again. Never ask for its value.",
+			return refuse(protocol.SignInFailed, "Ask your user to add it to the file given with --secrets, and to start Halfspan again. Never ask for its value.",
 				"Not signed in: there is no secret named %q for %s.", step.Secret, s.origin)
 		}
 	}
@@ -37,7 +37,7 @@ func (s *session) signIn(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil || errors.Is(err, browser.ErrCrashed) {
 		return err
 	}
-	s.signInErr = refuse(signInFailed, "Ask your user to check the secrets file. Do not try again: it may lock the account.",
+	s.signInErr = refuse(protocol.SignInFailed, "Ask your user to check the secrets file. Do not try again: it may lock the account.",
 		"Signing in failed. %s", problemOf(err).Detail)
 	return s.signInErr
 }

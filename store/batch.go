@@ -81,21 +81,23 @@ func load[T any](b *batch, key docKey) *T {
 		}
 		b.docs[key] = d
 	}
-	return d.value.(*T) //nolint:errcheck,forcetypeassert // A key has one type; run reports the panic.
+	return d.value.(*T) // A key has one type; run reports the panic.
 }
 
 // run applies the changes and encodes what they leave. A change that panics may have left half an
 // edit, so it is named and the batch must be thrown away.
 func (b *batch) run(changes []*change) (broken *change, err error) {
+	var running *change
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a change panicked: %v", cause)
+			broken, err = running, fmt.Errorf("a change panicked: %v", cause)
 		}
 	}()
-	for _, broken = range changes {
-		broken.answer = broken.decide(&Tx{broken.sessionID, b})
+	for _, c := range changes {
+		running = c
+		c.answer = c.decide(&Tx{c.sessionID, b})
 	}
-	broken = nil
+	running = nil
 	for _, d := range b.docs {
 		if err := d.encode(); err != nil {
 			return nil, err

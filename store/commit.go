@@ -125,7 +125,7 @@ func newStates(docs []*doc) []string {
 
 func sessionArgs(docs []*doc) []any {
 	index := column(docs, func(d *doc) SessionIndex {
-		return d.value.(indexed).Index() //nolint:errcheck,forcetypeassert // Session's constraint ensures it.
+		return d.value.(indexed).Index() // Session's constraint ensures it.
 	})
 	return []any{
 		keys(docs), newVersions(docs),

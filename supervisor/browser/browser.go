@@ -43,7 +43,7 @@ type Browser struct {
 
 // Launch starts the browser. ctx bounds the start only: the browser runs until Close.
 func Launch(ctx context.Context, options Options) (*Browser, error) {
-	executable, err := findExecutable(options.Headed)
+	executable, err := Executable(options.Headed)
 	if err != nil {
 		return nil, err
 	}

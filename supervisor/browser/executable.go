@@ -11,8 +11,8 @@ import (
 
 const executableVariable = "HALFSPAN_BROWSER"
 
-// findExecutable prefers the headless shell, which starts in a third of the time and memory.
-func findExecutable(headed bool) (string, error) {
+// Executable prefers the headless shell, which starts in a third of the time and memory.
+func Executable(headed bool) (string, error) {
 	if chosen := os.Getenv(executableVariable); chosen != "" {
 		path, err := exec.LookPath(chosen)
 		if err != nil {

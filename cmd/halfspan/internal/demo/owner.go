@@ -1,0 +1,52 @@
+package demo
+
+import (
+	"context"
+	"errors"
+
+	"halfspan/guardian/approval"
+	"halfspan/guardian/approval/softkey"
+	"halfspan/supervisor"
+)
+
+// invite lets whoever starts the demo become an owner, also in a folder that already has one.
+func (s *stage) invite(ctx context.Context) (string, error) {
+	console := approval.Options{Origin: s.Console, Guardian: s.halfspan.Guardian, Store: s.halfspan.Store}
+	invitation, err := approval.Invite(ctx, console, approval.Invitee{})
+	if errors.Is(err, approval.ErrOwnerExists) {
+		invitation, err = approval.Recover(ctx, console, approval.Invitee{}, "The demo was started again.")
+	}
+	return invitation.URL, err
+}
+
+func (p *play) enrolOwner() error {
+	invitation, err := p.invite(p.ctx)
+	if err != nil {
+		return err
+	}
+	p.owner = softkey.New()
+	return p.owner.Enrol(p.ctx, invitation)
+}
+
+// decide has the owner read the approval page, and answer.
+func (p *play) decide(asking supervisor.Result, approve bool) {
+	if p.err != nil {
+		return
+	}
+	var terms []softkey.Term
+	terms, p.err = p.owner.Terms(p.ctx, asking.Approval.URL)
+	p.say("owner", "opens the link, and reads:")
+	for _, term := range terms {
+		p.say("", "  %-7s %s", term.Label, term.Value)
+	}
+	if p.err != nil {
+		return
+	}
+	if approve {
+		p.say("owner", "signs these terms with the passkey")
+		p.err = p.owner.Approve(p.ctx, asking.Approval.URL)
+	} else {
+		p.say("owner", "denies")
+		p.err = p.owner.Deny(p.ctx, asking.Approval.URL)
+	}
+}

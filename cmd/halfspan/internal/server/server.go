@@ -1,0 +1,133 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"halfspan/guardian/api"
+	"halfspan/guardian/approval"
+	"halfspan/proxy"
+	"halfspan/workflows/limits"
+)
+
+// Config is what a Server needs.
+type Config struct {
+	Storage
+	Sites    []SiteFile
+	Rollback bool
+
+	Listener net.Listener
+	// ConsoleListener, if nil, means that the console is told apart on Listener by its host.
+	ConsoleListener net.Listener
+	Console         *url.URL
+	Log             *slog.Logger
+	// Wire, if set, stands where the network does, in front of the proxy. Demonstrations and
+	// proofs use it to copy a request that they then try again.
+	Wire func(http.Handler) http.Handler
+}
+
+// A Server is a running proxy, guardian and console.
+type Server struct {
+	*State
+	// Failed reports a listener that stopped by itself.
+	Failed <-chan error
+
+	log       *slog.Logger
+	servers   []*http.Server
+	endWaits  context.CancelFunc
+	stopWatch func()
+}
+
+// Start returns once the sites are served. The listeners are the server's from then on.
+func Start(ctx context.Context, c Config) (_ *Server, err error) {
+	state, err := Open(ctx, c.Storage, c.Console.String(), c.Log)
+	if err != nil {
+		return nil, err
+	}
+	failed := make(chan error, 2)
+	draining, endWaits := context.WithCancel(context.WithoutCancel(ctx))
+	s := &Server{State: state, Failed: failed, log: c.Log, endWaits: endWaits, stopWatch: func() {}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Stop())
+		}
+	}()
+	console, err := approval.New(approval.Options{Origin: c.Console.String(), Guardian: s.Guardian, Store: s.Store, Log: c.Log})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Publish(ctx, c.Sites, c.Rollback); err != nil {
+		return nil, err
+	}
+	if err := s.Store.SetConsole(ctx, c.Console.String()); err != nil {
+		return nil, err
+	}
+	stopWatch, err := s.Guardian.Watch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.stopWatch = stopWatch
+
+	sites := proxy.New(s.Guardian, api.New(draining, s.Guardian, c.Log).Serve, c.Log)
+	if c.Wire != nil {
+		sites = c.Wire(sites)
+	}
+	if c.ConsoleListener == nil {
+		s.serve(c.Listener, byHost(c.Console.Host, console, sites), failed)
+	} else {
+		s.serve(c.Listener, sites, failed)
+		s.serve(c.ConsoleListener, console, failed)
+	}
+	return s, nil
+}
+
+func (s *Server) serve(listener net.Listener, handler http.Handler, failed chan<- error) {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: limits.ReadHeader,
+		IdleTimeout:       limits.IdleClient,
+		MaxHeaderBytes:    limits.HeaderBytes,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	s.servers = append(s.servers, server)
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed <- fmt.Errorf("serving on %s: %w", listener.Addr(), err)
+		}
+	}()
+}
+
+func byHost(host string, own, others http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.EqualFold(r.Host, host) {
+			own.ServeHTTP(w, r)
+		} else {
+			others.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Stop takes no new requests, lets those under way finish, and then closes the database.
+func (s *Server) Stop() error {
+	s.endWaits()
+	ctx, cancel := context.WithTimeout(context.Background(), limits.Drain)
+	defer cancel()
+	var draining sync.WaitGroup
+	for _, server := range s.servers {
+		draining.Go(func() {
+			if server.Shutdown(ctx) != nil {
+				s.log.Warn("closing connections that outlasted the drain", "error", server.Close())
+			}
+		})
+	}
+	draining.Wait()
+	s.stopWatch()
+	return s.Close()
+}

@@ -1,0 +1,43 @@
+// Command halfspan lets a supervised agent do the jobs that a site publishes, and no others.
+// This package holds flags and wiring, a file for each subcommand.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"halfspan/cmd/halfspan/internal/demo"
+)
+
+type commands struct {
+	Demo   demoCommand   `cmd:"" help:"Play a bank transfer by an agent, with its approval and some refused attempts."`
+	Serve  serveCommand  `cmd:"" help:"Run the proxy, the guardian and the console in front of an application."`
+	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Offer sites to an MCP client, through a supervised browser."`
+	Run    runCommand    `cmd:"" help:"Do one supervised task with no agent."`
+	Owners ownersCommand `cmd:"" help:"Manage the people who approve."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A reader that leaves, as head does, must not kill the process before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commands{},
+		kong.Name("halfspan"),
+		kong.Description("Let a supervised AI agent do the jobs that a website publishes, and no others."),
+		kong.ShortUsageOnError(),
+		kong.Vars{"scenarios": strings.Join(demo.Scenarios(), ", ")},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}

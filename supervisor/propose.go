@@ -58,7 +58,7 @@ func (s *session) propose(ctx context.Context, p Proposal) Result {
 	if r.Status.Passed() {
 		r = s.standing()
 	}
-	if (r.Status == UnexpectedPage || r.Status == NothingSent) && s.underWay() && len(s.task.Dispatches) == 0 {
+	if r.Status == NothingSent && s.underWay() && len(s.task.Dispatches) == 0 {
 		r.Next += " To begin the same task afresh, start it with again set to true."
 	}
 	s.showWrites(&r)

@@ -163,6 +163,9 @@ func (s *session) showTask(r *Result) {
 		return
 	}
 	r.Task, r.Steps = s.task.ID, []ProposedStep{}
+	if r.Status == Uncertain {
+		return // The record that lists them may be from before the write.
+	}
 	for _, step := range s.ahead() {
 		r.Steps = append(r.Steps, ProposedStep{Step: step.ID, Effects: step.Effects})
 	}

@@ -28,7 +28,7 @@ type API struct {
 	log      *slog.Logger
 	router   *chi.Mux
 	// draining ends waits early, so that they do not hold up a shutdown.
-	draining context.Context //nolint:containedctx // It is the server's lifetime, not a request's.
+	draining context.Context
 }
 
 // A call is one request to one site.
@@ -47,18 +47,12 @@ type callKey struct{}
 // New returns the API. Waits return early once ctx ends.
 func New(ctx context.Context, g *guardian.Guardian, log *slog.Logger) *API {
 	a := &API{guardian: g, log: log, router: chi.NewRouter(), draining: ctx}
-	route := func(method, path string, handle func(*call) error) { a.router.Method(method, path, a.handler(handle)) }
-
-	route(http.MethodGet, protocol.ManifestPath, manifest)
-	route(http.MethodGet, protocol.KeysPath, a.keys)
-	route(http.MethodPost, protocol.SessionsPath, open)
-	route(http.MethodGet, protocol.SessionPath, authenticated(a.state))
-	route(http.MethodDelete, protocol.SessionPath, authenticated(closeSession))
-	route(http.MethodPost, protocol.TasksPath, authenticated(startTask))
-	route(http.MethodPost, protocol.ProposalPath, authenticated(propose))
-	route(http.MethodPost, protocol.RequestsPath, authenticated(review))
-	route(http.MethodPost, protocol.ResultsPath, authenticated(report))
-
+	for _, r := range a.routes() {
+		if !r.open {
+			r.handle = authenticated(r.handle)
+		}
+		a.router.Method(r.method, r.path, a.handler(r.handle))
+	}
 	missing := a.handler(func(*call) error { return protocol.Refuse(protocol.NotFound, "There is no such call.") })
 	a.router.NotFound(missing)
 	a.router.MethodNotAllowed(missing)

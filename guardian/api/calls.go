@@ -14,7 +14,7 @@ import (
 func manifest(c *call) error { return c.answer(c.site.Manifest(), nil) }
 
 func (a *API) keys(c *call) error {
-	return c.answer(map[string]any{"keys": a.guardian.PublicKeys()}, nil)
+	return c.answer(publicKeys{a.guardian.PublicKeys()}, nil)
 }
 
 func open(c *call) error {

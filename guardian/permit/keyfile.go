@@ -61,7 +61,7 @@ func readKeyFile(path string) (file keyFile, err error) {
 	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
 		return file, fmt.Errorf("other users can read the key file: run chmod 600 %s", path)
 	}
-	data, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return file, err
 	}

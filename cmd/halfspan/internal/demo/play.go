@@ -159,7 +159,7 @@ func (p *play) resend(change func(server.Copy) server.Copy, code protocol.Code) 
 	copies := p.tap.Copies()
 	refusal, err := change(copies[len(copies)-1]).Send(p.ctx)
 	if p.err = err; err == nil && (refusal == nil || refusal.Code != code) {
-		p.err = fmt.Errorf("the request should have been refused as %s, and got %v", code, refusal)
+		p.err = fmt.Errorf("the request should have been refused as %s, and got %s", code, fmt.Sprint(refusal))
 	} else if err == nil {
 		p.verdict("refused", refusal.Code, refusal.Detail)
 	}

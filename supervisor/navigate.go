@@ -38,7 +38,7 @@ func (s *session) load(ctx context.Context, address string, patience time.Durati
 	w := s.traffic.watch(protocol.Step{}, "")
 	defer s.traffic.unwatch()
 	s.loadedAt = time.Time{}
-	err := s.tab.Navigate(ctx, s.origin+address)
+	err := s.navigate(ctx, address)
 	if refusal := w.tally().refusal; refusal != nil {
 		return nil, refusal
 	}
@@ -47,6 +47,24 @@ func (s *session) load(ctx context.Context, address string, patience time.Durati
 	}
 	s.loadedAt = time.Now()
 	return s.tab.Wait(ctx, s.scope(), browser.Want{AnyRoute: true, Patience: patience})
+}
+
+// navigate opens an address. A change of fragment alone keeps the document, and the old view would
+// pass for the new one until the page has redrawn it.
+func (s *session) navigate(ctx context.Context, address string) error {
+	if !strings.Contains(address, "#") {
+		return s.tab.Navigate(ctx, s.origin+address)
+	}
+	old, _ := s.tab.Text(ctx) // A page that cannot be read has no view to mistake.
+	if err := s.tab.Navigate(ctx, s.origin+address); err != nil || old == "" {
+		return err
+	}
+	for end := time.Now().Add(limits.Glance); time.Now().Before(end); time.Sleep(limits.Recheck) {
+		if text, err := s.tab.Text(ctx); err != nil || text != old {
+			return err
+		}
+	}
+	return nil
 }
 
 // land opens an address that need not be a route, and signs in if the site asks for it.

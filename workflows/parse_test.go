@@ -108,7 +108,7 @@ func TestProblems(t *testing.T) {
 	} {
 		source := replace(t, bank, c.old, c.with)
 		_, err := workflows.Parse("site.yaml", []byte(source), workflows.Options{})
-		before := source[:strings.Index(source, c.at)]
+		before, _, _ := strings.Cut(source, c.at)
 		at := fmt.Sprintf("site.yaml:%d:%d: ", strings.Count(before, "\n")+1, len(before)-strings.LastIndex(before, "\n"))
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, at) || !strings.Contains(got, c.cause) || strings.Contains(got, "\n") {
 			t.Errorf("%s:\n got %s\nwant %s...%s", c.with, got, at, c.cause)
@@ -133,9 +133,10 @@ operations:
 
 func TestBrokenFiles(t *testing.T) {
 	t.Parallel()
-	bomb := preamble + "x-0: &a0 {opaque: 1}\n"
+	var bomb strings.Builder
+	bomb.WriteString(preamble + "x-0: &a0 {opaque: 1}\n")
 	for i := range 12 {
-		bomb += fmt.Sprintf("x-%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+		fmt.Fprintf(&bomb, "x-%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for source, cause := range map[string]string{
 		"":                                       "empty",
@@ -145,8 +146,8 @@ func TestBrokenFiles(t *testing.T) {
 		preamble + "---\nsite: T":                "second document",
 		preamble + "alerts: \xff":                "UTF-8",
 		preamble + "x-a: &a {<<: *a}\nlogin: *a": "aliases",
-		bomb + "operations: {o: {request: POST /o, json: *a12}}": "aliases",
-		strings.Repeat("#", limits.SiteFile+1):                   "larger than",
+		bomb.String() + "operations: {o: {request: POST /o, json: *a12}}": "aliases",
+		strings.Repeat("#", limits.SiteFile+1):                            "larger than",
 	} {
 		if _, err := workflows.Parse("s", []byte(source), workflows.Options{}); !strings.Contains(fmt.Sprint(err), cause) {
 			t.Errorf("%.80q: got %.300v, want %s", source, err, cause)

@@ -301,11 +301,11 @@ func TestScreen(t *testing.T) {
 
 func BenchmarkScreenEveryone(b *testing.B) {
 	for _, operations := range []int{5, 500} {
-		source := preamble + "operations:\n"
+		var source strings.Builder
 		for i := range operations {
-			source += fmt.Sprintf("  o%d: {request: POST /api/thing%d/edit, permit: everyone}\n", i, i)
+			fmt.Fprintf(&source, "  o%d: {request: POST /api/thing%d/edit, permit: everyone}\n", i, i)
 		}
-		site, r := parse(b, source), request("GET /api/thing3/view?page=2", "Accept: */*|User-Agent: x|Cookie: a=b", "")
+		site, r := parse(b, preamble+"operations:\n"+source.String()), request("GET /api/thing3/view?page=2", "Accept: */*|User-Agent: x|Cookie: a=b", "")
 		b.Run(fmt.Sprint(operations), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

@@ -74,11 +74,11 @@ func TestPlan(t *testing.T) {
 		}
 		equal(t, "start", plan.Start.Params, map[string]string{"number": "4"})
 		for _, step := range plan.Steps {
-			line := fmt.Sprintf("%s %s=%s%s %v", step.ID, step.Action, step.Value, step.Item, step.Effects)
+			line := fmt.Appendf(nil, "%s %s=%s%s %v", step.ID, step.Action, step.Value, step.Item, step.Effects)
 			for _, send := range step.Sends {
-				line += fmt.Sprintf(" %s*%d%v", send.Operation.Name, send.Times, send.Items)
+				line = fmt.Appendf(line, " %s*%d%v", send.Operation.Name, send.Times, send.Items)
 			}
-			lines = append(lines, line)
+			lines = append(lines, string(line))
 		}
 		return lines
 	}

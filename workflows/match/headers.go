@@ -15,10 +15,12 @@ type HeaderSet struct {
 
 // OrdinaryHeaders pass without being listed or bound: browsers, edges and tracers add them, and
 // they do not change what a request means.
+//
+//nolint:misspell // ECT is a client hint.
 func OrdinaryHeaders() []string {
 	return strings.Fields(`
 		Accept Accept-Charset Accept-Encoding Accept-Language Cache-Control Connection Content-Length Content-Type
-		Cookie Device-Memory Dnt Downlink Dpr Ect Expect Host If-Modified-Since If-None-Match Keep-Alive Origin Pragma
+		Cookie Device-Memory Dnt Downlink Dpr ECT Expect Host If-Modified-Since If-None-Match Keep-Alive Origin Pragma
 		Priority Proxy-Connection Purpose Referer Rtt Save-Data Sec-* Te Transfer-Encoding Upgrade-Insecure-Requests
 		User-Agent Viewport-Width X-Csrf-Token X-Csrftoken X-Requested-With X-Xsrf-Token
 

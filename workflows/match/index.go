@@ -96,18 +96,13 @@ func (x *Index[T]) Find(request Request) []T {
 	return found
 }
 
-// find tries both orders in which servers split and decode a path.
+// find tries the orders in which servers split, decode and trim a path.
 func (x *Index[T]) find(found []T, rawPath string) []T {
 	var room [16]string
 	segments := room[:0]
-	if strings.ContainsAny(rawPath, `%\; `) {
-		for segment := range strings.SplitSeq(rawPath, "/") {
-			if segment != "" {
-				segment, _, _ = strings.Cut(segment, ";")
-				segments = append(segments, looseSegment(unescapeFully(segment)))
-			}
-		}
-		found = x.root.collect(found, segments)
+	if strings.ContainsAny(rawPath, "%\\;?#\x00") || strings.ContainsFunc(rawPath, unicode.IsSpace) {
+		found = x.findUntrimmed(found, rawPath, ";")
+		found = x.findUntrimmed(found, unescapeLeniently(rawPath), "")
 	}
 
 	segments, dotted := segments[:0], false
@@ -130,6 +125,21 @@ func (x *Index[T]) find(found []T, rawPath string) []T {
 		found = x.root.collect(found, slices.Delete(segments, i, i+1))
 	}
 	return found
+}
+
+// findUntrimmed keeps the segments that trimming would empty, since a parameter can hold them.
+func (x *Index[T]) findUntrimmed(found []T, path, cutAt string) []T {
+	var segments []string
+	for segment := range strings.SplitSeq(path, "/") {
+		if segment == "" {
+			continue
+		}
+		if end := strings.IndexAny(segment, cutAt); end >= 0 {
+			segment = segment[:end]
+		}
+		segments = append(segments, looseSegment(unescapeFully(segment)))
+	}
+	return x.root.collect(found, segments)
 }
 
 func (b *branch[T]) collect(found []T, segments []string) []T {

@@ -105,7 +105,7 @@ func (in *Input) numberBounds() string {
 }
 
 func (in *Input) format(number decimal.Decimal) string {
-	return number.StringFixed(int32(in.Scale)) //nolint:gosec // limits.Scale bounds it.
+	return number.StringFixed(int32(in.Scale))
 }
 
 // A flaw says what is wrong with a value, as the end of a sentence that starts with its name.

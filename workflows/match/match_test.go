@@ -83,16 +83,16 @@ func agree(t *testing.T, kind int, body []byte) (accepted bool) {
 
 func TestAcceptsWhatEncodersWriteAndAgreesOnDamage(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded, so that a failure repeats.
+	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"a", " ", "&", "=", ";", "%", "+", `"`, `\`, "é", "😀", "\n", "--", "amount", ",", "0", ".", "{", "}"}
 	damage := append([]string{"\r", "\r\n", "\x00", "\xff", "--BOUND", "%0", `\u`, "e1", "-"}, pieces...)
 	survivors := 0
 	for i := range 1500 {
-		memo := ""
+		var memo strings.Builder
 		for range random.IntN(12) {
-			memo += pieces[random.IntN(len(pieces))]
+			memo.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		body := encode(i%3, fmt.Sprintf("%d.%d", random.IntN(999), random.IntN(99)), memo)
+		body := encode(i%3, fmt.Sprintf("%d.%d", random.IntN(999), random.IntN(99)), memo.String())
 		if !agree(t, i%3, body) {
 			t.Fatalf("refused %q", body)
 		}
@@ -117,7 +117,7 @@ func FuzzBody(f *testing.F) {
 
 // The index finds every path that fits exactly, and every path that an ordinary server would clean into one that does.
 func FuzzIndex(f *testing.F) {
-	for _, seed := range []string{"/a/1.pdf/b", "/A//1.pdf/x/../b/", "/a/%20.pdf/b", "/a/x%3By.pdf/b", "/a%2F1.pdf%2Fb", "/c/%3B", "/c/%20"} {
+	for _, seed := range []string{"/a/1.pdf/b", "/A//1.pdf/x/../b/", "/a/%20.pdf/b", "/a/x%3By.pdf/b", "/a%2F1.pdf%2Fb", "/c/%3B", "/c/%20", "/a/0#0.pdf/B", "/c%2F%20"} {
 		f.Add(seed)
 	}
 	var index match.Index[string]

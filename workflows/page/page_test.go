@@ -3,6 +3,7 @@ package page_test
 import (
 	"fmt"
 	"net/url"
+	"strings"
 	"testing"
 
 	"halfspan/workflows/page"
@@ -67,12 +68,12 @@ func TestCandidatesPutTheMostSpecificFirst(t *testing.T) {
 	}
 	for text, want := range map[string]string{"/t/7": "any ", "/t/new?do=edit": "edit new any ", "/t/new#tab": "tab new any ", "/t": ""} {
 		address, _ := url.Parse(text)
-		got := ""
+		var got strings.Builder
 		for _, route := range page.Candidates(routes, address) {
-			got += route.Name + " "
+			got.WriteString(route.Name + " ")
 		}
-		if got != want {
-			t.Errorf("%s fits %q, want %q", text, got, want)
+		if got.String() != want {
+			t.Errorf("%s fits %q, want %q", text, got.String(), want)
 		}
 	}
 }

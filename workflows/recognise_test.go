@@ -160,7 +160,7 @@ func TestIdentifyApplications(t *testing.T) {
 		{"GET /events", "Upgrade: websocket|Connection: Upgrade", "", "websocket"},
 		{"POST /alice/notes/issues/4/comments", "X-Tenant-Hint: 1", "content=a", "comment"},
 		{"POST /alice/notes/issues/4/comments", "", "content=a&status=close", "close"},
-		{"POST /alice/notes/issues/labels?issue_ids=4", "", "action=detach&id=1", `unlisted_write: "action"`},
+		{"POST /alice/notes/issues/labels?issue_ids=4", "", "action=detach&id=1", `mismatch: "action"`},
 		{newIssue, issueHeaders, issueBody, "new_issue"},
 		{"POST /alice/notes.git/issues/new", issueHeaders, issueBody, "ambiguous"},
 		{newIssue, issueHeaders, "x\r\n" + issueBody, "ambiguous: malformed"},

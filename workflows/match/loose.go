@@ -16,6 +16,9 @@ type Mark struct {
 	name   string
 	values []string // any one of them; none stands for any value
 	firm   bool     // a write without the field is something else
+	// telling means that the site file lists another request with another value in the field,
+	// which shows that the application goes by it.
+	telling bool
 }
 
 // NewMark marks a query or body field that has any of the values, or any value if none is given.
@@ -226,16 +229,29 @@ func (p *Pattern) Resembles(r *Reading) bool {
 	if len(p.marks) == 0 || r.headOnly || r.looseFields().unreadable {
 		return true
 	}
-	lacking := false
+	// Any other const may be one that the application ignores, such as a button's label, or has a
+	// default for. Changing it must not be enough to pass for something else.
+	carriesOne := false
 	for _, mark := range p.marks {
 		present, carried := r.marked(mark)
-		if !carried && (present || mark.firm || isRead(p.Method)) {
+		if !carried && (mark.firm || (mark.telling && (present || isRead(p.Method)))) {
 			return false
 		}
-		lacking = lacking || !present
+		carriesOne = carriesOne || carried
 	}
-	// The application may have a default for a mark that a write leaves out.
-	return !lacking || slices.ContainsFunc(p.inputNames, func(name string) bool { return len(r.looseFields().values[name]) > 0 })
+	hasInput := func(name string) bool { return len(r.looseFields().values[name]) > 0 }
+	return carriesOne || (!isRead(p.Method) && slices.ContainsFunc(p.inputNames, hasInput))
+}
+
+// TellApart notes which consts set two requests at one path apart.
+func TellApart(a, b *Pattern) {
+	for i, one := range a.marks {
+		for j, other := range b.marks {
+			if one.name == other.name && !one.equal(other) {
+				a.marks[i].telling, b.marks[j].telling = true, true
+			}
+		}
+	}
 }
 
 func (p *Pattern) resemblesMethod(r *Reading) bool {

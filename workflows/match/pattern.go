@@ -130,7 +130,7 @@ func (p *Pattern) HasField(name string) bool {
 	return p.Query.get(name) != nil || (p.Body != nil && p.Body.Fields.get(name) != nil)
 }
 
-// Seal works out how the pattern is recognised. It must not change afterwards.
+// Seal works out how the pattern is recognised. Only TellApart may change it afterwards.
 func (p *Pattern) Seal() {
 	p.meant = p.Method
 	if p.Body != nil {

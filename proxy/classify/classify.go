@@ -18,6 +18,8 @@ type Signs struct {
 	Address netip.Addr
 	// Agent is why a trusted party says that this is an agent, or is empty.
 	Agent string
+	// Score is the trusted edge's bot score, or 0 if it gave none.
+	Score int
 	// Markers, Permits and Tokens are Halfspan's own. Even a broken one supervises.
 	Markers, Permits, Tokens []string
 }
@@ -30,23 +32,41 @@ func (s Signs) Any() bool {
 // A Classifier serves one revision of one site.
 type Classifier struct {
 	site *workflows.Site
+	edge edge
 }
 
 // New reads the secrets that the site file names.
 func New(site *workflows.Site) (*Classifier, error) {
-	return &Classifier{site: site}, nil
+	trusted, err := newEdge(site.Edge)
+	if err != nil {
+		return nil, err
+	}
+	return &Classifier{site: site, edge: trusted}, nil
 }
 
 // Address is the client's own.
 func (c *Classifier) Address(r *http.Request) netip.Addr {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	return peer.Addr().Unmap().WithZone("")
+	address, _ := c.source(r)
+	return address
+}
+
+func (c *Classifier) source(r *http.Request) (client netip.Addr, fromEdge bool) {
+	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
+	peer := remote.Addr().Unmap().WithZone("")
+	if !c.edge.sent(r.Header, peer) {
+		return peer, false
+	}
+	return c.edge.client(r.Header, peer), true
 }
 
 // Take reads the request's signs, and removes from it all that the application must not see or
 // must not believe.
 func (c *Classifier) Take(r *http.Request) Signs {
-	signs := Signs{Address: c.Address(r), Markers: takeMarkers(r.Header)}
+	address, fromEdge := c.source(r)
+	signs := Signs{Address: address, Markers: takeMarkers(r.Header)}
+	if fromEdge {
+		signs.Agent, signs.Score = c.edge.judge(r.Header)
+	}
 	for name, values := range r.Header {
 		switch {
 		case sameName(name, protocol.PermitHeader):
@@ -55,7 +75,7 @@ func (c *Classifier) Take(r *http.Request) Signs {
 			for _, value := range values {
 				signs.Tokens = append(signs.Tokens, value[strings.LastIndexByte(value, ' ')+1:])
 			}
-		case !c.reserved(name):
+		case !c.reserved(name) && !c.edge.withholds(name, fromEdge):
 			continue
 		}
 		delete(r.Header, name)

@@ -8,20 +8,35 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
+	"runtime/debug"
+	"sync"
+	"syscall"
 
 	"halfspan/cmd/halfspan/internal/server"
+	"halfspan/workflows/limits"
 )
 
 type serveCommand struct {
 	Files         []string `arg:"" name:"file" help:"Site files."`
-	Listen        string   `placeholder:"ADDR" help:"Address for the sites. Default: the first site's origin if that is local, else 127.0.0.1:8080."`
+	Listen        string   `placeholder:"ADDR" help:"Address for the sites. Default: the first site's origin if that is local, else its port on every interface with TLS, else 127.0.0.1:8080."`
 	ConsoleListen string   `placeholder:"ADDR" help:"Address for the console. Default: the same as --listen if a site file names the console, else a free local port."`
 	Drafts        bool     `help:"Also publish workflows that halfspan verify has not passed."`
 	Rollback      bool     `help:"Serve these files even if a newer revision has replaced them."`
+	TLSCert       string   `name:"tls-cert" type:"path" placeholder:"FILE" and:"tls" xor:"certificate" help:"PEM certificate chain for the sites and the console. Reloaded when it changes."`
+	TLSKey        string   `name:"tls-key" type:"path" placeholder:"FILE" and:"tls" help:"PEM key of --tls-cert."`
+	ACME          string   `name:"acme" placeholder:"EMAIL" xor:"certificate" help:"Get certificates by ACME, accepting the authority's terms, with this contact address."`
+	ACMEDirectory string   `name:"acme-directory" placeholder:"URL" default:"https://acme-v02.api.letsencrypt.org/directory" help:"The ACME authority. Default: Let's Encrypt."`
 	storage
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(limits.GCPercent)
+	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+
 	config := server.Config{Rollback: c.Rollback, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	var err error
 	if config.Sites, err = server.Load(c.Files, c.Drafts); err != nil {
@@ -29,6 +44,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	config.DatabaseURL = os.Getenv("DATABASE_URL")
 	if config.Dir, err = c.dir(); err != nil {
+		return err
+	}
+	if config.Console, err = server.Console(config.Sites); err != nil {
+		return err
+	}
+	if config.TLS, err = c.tls(config); err != nil {
 		return err
 	}
 	if err := c.listen(&config); err != nil {
@@ -40,18 +61,38 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	config.Log.Info("ready", "listen", config.Listener.Addr(), "console", config.Console)
 
+	ctx, stopFollowing := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() { running.Follow(ctx, config, c.Drafts, hangups) })
 	select {
 	case <-ctx.Done():
 	case err = <-running.Failed:
 	}
-	return errors.Join(err, running.Stop())
+	patience, release := signal.NotifyContext(context.WithoutCancel(ctx), os.Interrupt, syscall.SIGTERM)
+	defer release()
+	config.Log.Info("stopping once the requests under way have finished; signal again to cut them short")
+	stopFollowing()
+	following.Wait()
+	return errors.Join(err, running.StopBy(patience))
+}
+
+func (c *serveCommand) tls(config server.Config) (*server.TLS, error) {
+	if c.TLSCert == "" && c.ACME == "" {
+		return nil, nil
+	}
+	for _, file := range config.Sites {
+		if file.Site.Origin.Scheme != "https" {
+			return nil, fmt.Errorf("%s has the origin %s: make it https to serve it with TLS", file.Path, file.Site.Origin)
+		}
+	}
+	if c.ACME != "" {
+		return server.TLSByACME(config, c.ACME, c.ACMEDirectory)
+	}
+	return server.TLSFromFiles(c.TLSCert, c.TLSKey)
 }
 
 func (c *serveCommand) listen(config *server.Config) (err error) {
-	if config.Console, err = server.Console(config.Sites); err != nil {
-		return err
-	}
-	if config.Listener, err = net.Listen("tcp", cmp.Or(c.Listen, server.DefaultListen(config.Sites))); err != nil {
+	if config.Listener, err = net.Listen("tcp", cmp.Or(c.Listen, server.DefaultListen(config.Sites, config.TLS != nil))); err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
 	if config.Console != nil && c.ConsoleListen == "" && !server.OwnsLocalPort(config.Console, config.Listener) {

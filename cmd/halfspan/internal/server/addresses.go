@@ -10,10 +10,15 @@ import (
 	"strings"
 )
 
-// DefaultListen is the first site's own address if that is on this machine.
-func DefaultListen(sites []SiteFile) string {
+// DefaultListen is the first site's own address if that is on this machine, or if Halfspan itself
+// ends TLS for it.
+func DefaultListen(sites []SiteFile, secure bool) string {
 	if origin := sites[0].Site.Origin; isLocal(origin) && origin.Port() != "" {
 		return net.JoinHostPort(cmp.Or(loopbackOf(origin), "127.0.0.1"), origin.Port())
+	} else if secure && isLocal(origin) {
+		return net.JoinHostPort(cmp.Or(loopbackOf(origin), "127.0.0.1"), "443")
+	} else if secure {
+		return ":" + cmp.Or(origin.Port(), "443")
 	}
 	return "127.0.0.1:8080"
 }
@@ -53,6 +58,10 @@ func LocalConsole(sites []SiteFile, listener net.Listener) (*url.URL, error) {
 
 func isLocal(origin *url.URL) bool {
 	return loopbackOf(origin) != "" || strings.HasSuffix("."+origin.Hostname(), ".localhost")
+}
+
+func hasDomain(origin *url.URL) bool {
+	return strings.Contains(origin.Hostname(), ".") && net.ParseIP(origin.Hostname()) == nil
 }
 
 func loopbackOf(origin *url.URL) string {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"halfspan/guardian/api"
 	"halfspan/guardian/approval"
@@ -27,7 +28,9 @@ type Config struct {
 	// ConsoleListener, if nil, means that the console is told apart on Listener by its host.
 	ConsoleListener net.Listener
 	Console         *url.URL
-	Log             *slog.Logger
+	// TLS, if set, secures Listener, and ConsoleListener if Console is https.
+	TLS *TLS
+	Log *slog.Logger
 	// Wire, if set, stands where the network does, in front of the proxy. Demonstrations and
 	// proofs use it to copy a request that they then try again.
 	Wire func(http.Handler) http.Handler
@@ -40,6 +43,8 @@ type Server struct {
 	Failed <-chan error
 
 	log       *slog.Logger
+	console   *url.URL
+	traffic   traffic
 	servers   []*http.Server
 	endWaits  context.CancelFunc
 	stopWatch func()
@@ -53,7 +58,7 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	}
 	failed := make(chan error, 2)
 	draining, endWaits := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Server{State: state, Failed: failed, log: c.Log, endWaits: endWaits, stopWatch: func() {}}
+	s := &Server{State: state, Failed: failed, log: c.Log, console: c.Console, traffic: traffic{stall: limits.Stall}, endWaits: endWaits, stopWatch: func() {}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Stop())
@@ -80,25 +85,33 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 		sites = c.Wire(sites)
 	}
 	if c.ConsoleListener == nil {
-		s.serve(c.Listener, byHost(c.Console.Host, console, sites), failed)
+		s.serve(c.Listener, c.TLS, byHost(c.Console.Host, console, sites), failed)
 	} else {
-		s.serve(c.Listener, sites, failed)
-		s.serve(c.ConsoleListener, console, failed)
+		s.serve(c.Listener, c.TLS, sites, failed)
+		if c.Console.Scheme != "https" {
+			c.TLS = nil
+		}
+		s.serve(c.ConsoleListener, c.TLS, console, failed)
 	}
 	return s, nil
 }
 
-func (s *Server) serve(listener net.Listener, handler http.Handler, failed chan<- error) {
+func (s *Server) serve(listener net.Listener, secure *TLS, handler http.Handler, failed chan<- error) {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           s.traffic.watch(handler),
 		ReadHeaderTimeout: limits.ReadHeader,
 		IdleTimeout:       limits.IdleClient,
 		MaxHeaderBytes:    limits.HeaderBytes,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
+	run := server.Serve
+	if secure != nil {
+		server.TLSConfig = secure.config.Clone()
+		run = func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
 	s.servers = append(s.servers, server)
 	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := run(stallListener{listener, s.traffic.stall}); !errors.Is(err, http.ErrServerClosed) {
 			failed <- fmt.Errorf("serving on %s: %w", listener.Addr(), err)
 		}
 	}()
@@ -115,19 +128,36 @@ func byHost(host string, own, others http.Handler) http.Handler {
 }
 
 // Stop takes no new requests, lets those under way finish, and then closes the database.
-func (s *Server) Stop() error {
+func (s *Server) Stop() error { return s.StopBy(context.Background()) }
+
+// StopBy is Stop that waits for requests only until ctx ends. It closes the database regardless.
+func (s *Server) StopBy(ctx context.Context) error {
 	s.endWaits()
-	ctx, cancel := context.WithTimeout(context.Background(), limits.Drain)
+	s.drain(ctx)
+	s.stopWatch()
+	return s.Close()
+}
+
+func (s *Server) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, limits.Drain)
+	defer cancel()
+	brief, cancel := context.WithTimeout(ctx, limits.DrainStreams)
 	defer cancel()
 	var draining sync.WaitGroup
 	for _, server := range s.servers {
 		draining.Go(func() {
-			if server.Shutdown(ctx) != nil {
-				s.log.Warn("closing connections that outlasted the drain", "error", server.Close())
+			busy := server.Shutdown(brief) != nil
+			// A dispatch outlives its connection if the client leaves.
+			for owed := true; owed && ctx.Err() == nil; {
+				if owed = s.traffic.owed.Load() > 0; owed || busy {
+					time.Sleep(limits.DrainPoll)
+				}
+			}
+			if busy {
+				s.log.Info("closing the connections that are still open")
+				_ = server.Close() // Its error is about listeners, which are closed already.
 			}
 		})
 	}
 	draining.Wait()
-	s.stopWatch()
-	return s.Close()
 }

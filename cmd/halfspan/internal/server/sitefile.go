@@ -19,6 +19,8 @@ type SiteFile struct {
 	Path      string
 	Site      *workflows.Site
 	Published []string
+
+	stamp stamp
 }
 
 // A Lock lists the workflow revisions that passed on staging.
@@ -62,6 +64,7 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 	var files []SiteFile
 	hosts := map[string]string{}
 	for _, path := range paths {
+		before := stampOf(path, LockPath(path))
 		site, err := ReadSite(path, workflows.Options{})
 		if err != nil {
 			return nil, err
@@ -74,6 +77,7 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		file := Drafts(path, site)
+		file.stamp = before
 		if !drafts {
 			lock, err := ReadLock(path)
 			if err != nil {
@@ -104,6 +108,9 @@ func (s *Server) Publish(ctx context.Context, files []SiteFile, rollback bool) e
 			continue
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", file.Path, err)
+		}
+		if isLocal(s.console) && !isLocal(file.Site.Origin) && slices.ContainsFunc(file.Site.Workflows, (*workflows.Workflow).NeedsApproval) {
+			s.log.Warn("this site needs approvals, but its approval links open only on this machine; set console: in the site file to an https origin on a host of its own", "file", file.Path, "console", s.console)
 		}
 		for _, workflow := range file.Site.Workflows {
 			if !slices.Contains(file.Published, workflow.Name) {

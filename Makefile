@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test lint
+.PHONY: build demo test test-faults lint
 
 build:
 	go build -o bin/halfspan ./cmd/halfspan
@@ -20,3 +20,7 @@ lint:
 	@.ci/setup linter npm
 	.tools/lint/bin/golangci-lint run --allow-parallel-runners ./...
 	@.ci/typecheck
+
+test-faults:
+	@.ci/setup postgres
+	go test -v -count=1 -timeout 30m ./e2e/faults -tasks 10000

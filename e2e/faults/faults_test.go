@@ -73,6 +73,15 @@ func (f *fleet) serve(t *testing.T, i int) {
 		filepath.Join(f.dir, "site.yaml"), "--drafts", "--data", f.dir, "--listen", f.addresses[i])
 }
 
+// end stops a guardian. The dispatches' primary key would hide a broken single-use check from the
+// application, so the guardian must never have needed it.
+func (f *fleet) end(t *testing.T, i int, signal syscall.Signal) {
+	f.guardians[i].End(signal)
+	if strings.Contains(f.guardians[i].Log(), "dispatches_pkey") {
+		t.Errorf("guardian %d accepted a spent permit, and only the database stopped it", i)
+	}
+}
+
 // crashDatabase is PostgreSQL's immediate shutdown, after which it must replay its log.
 func (f *fleet) crashDatabase(t *testing.T) {
 	text := storetest.Value[string](t, f.database.URL(), `SELECT pg_read_file('postmaster.pid')`)
@@ -93,7 +102,7 @@ func (f *fleet) inject(t *testing.T, n int, random *rand.Rand) string {
 		return "database crashed"
 	}
 	i := random.IntN(len(f.guardians))
-	f.guardians[i].End(syscall.SIGKILL)
+	f.end(t, i, syscall.SIGKILL)
 	f.serve(t, i)
 	return "guardian killed"
 }
@@ -138,8 +147,8 @@ func TestNoFaultRepeatsOrLosesAWrite(t *testing.T) {
 	rig.Eventually(t, "every dispatch has an outcome", func() bool {
 		return storetest.Value[int](t, url, `SELECT count(*) FROM dispatches WHERE outcome = 'pending'`) == 0
 	})
-	for _, guardian := range f.guardians {
-		guardian.End(syscall.SIGTERM)
+	for i := range f.guardians {
+		f.end(t, i, syscall.SIGTERM)
 	}
 	upstream.Close()
 	audit(t, url, app.seen, siteBudget, happened)

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/http/httputil"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,26 +30,51 @@ type forwarder struct {
 func newForwarder(site *guardian.Site, log *slog.Logger) *forwarder {
 	f := &forwarder{upstream: site.Upstream, log: log.With("site", site.File.Origin.String())}
 	f.proxy = httputil.ReverseProxy{
-		Rewrite: rewrite, Transport: f, ModifyResponse: removeForgeries, ErrorHandler: f.fail,
+		Rewrite: rewrite, Transport: f, ErrorHandler: f.fail,
 		BufferPool: buffers, ErrorLog: slog.NewLogLogger(f.log.Handler(), slog.LevelDebug),
 	}
 	return f
 }
 
 func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header()["Content-Type"] = nil // Without this, Go guesses one for a response that has none.
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is, and says so with an error.
 	}
-	f.proxy.ServeHTTP(w, r)
+	proxy := f.proxy
+	proxy.ModifyResponse = func(response *http.Response) error {
+		removeForgeries(response.Header)
+		// Without this, Go guesses a type for a response that has none. An interim response would undo it if it came sooner.
+		w.Header()["Content-Type"] = nil
+		if response.StatusCode == http.StatusSwitchingProtocols {
+			// ReverseProxy copies a handshake's headers only after it has taken the connection from the gate.
+			w.Header()["Set-Cookie"] = append(w.Header()["Set-Cookie"], response.Header["Set-Cookie"]...)
+			delete(response.Header, "Set-Cookie")
+		}
+		return nil
+	}
+	proxy.ServeHTTP(w, r)
 }
+
+var (
+	// One such character makes Go encode a whole path afresh, which turns %2F into a slash.
+	unsafeInPath = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@\[\]%/-]+`)
+	// After such an upgrade, requests would reach the application unseen. A server is free to decline one.
+	carriesHTTP = regexp.MustCompile(`(?i)\b(h2c?|http|tls)\b`)
+)
 
 // rewrite undoes ReverseProxy's tidying of the path and query. Headers that the gate set are set
 // again here, after any that a Connection header named have been removed.
 func rewrite(r *httputil.ProxyRequest) {
 	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	r.Out.Trailer = r.In.Trailer                                     // The values arrive after a copy would be made.
 	if raw := enforce.RawPath(r.In); !strings.HasPrefix(raw, "//") { // Opaque would read that as a host.
 		r.Out.URL.Opaque = raw
+	} else {
+		r.Out.URL.RawPath = unsafeInPath.ReplaceAllStringFunc(raw, url.PathEscape)
+	}
+	if carriesHTTP.MatchString(r.Out.Header.Get("Upgrade")) {
+		r.Out.Header.Del("Upgrade")
+		r.Out.Header.Del("Connection")
 	}
 	for _, name := range [...]string{"X-Forwarded-For", protocol.DispatchHeader} {
 		if values, ok := r.In.Header[name]; ok {
@@ -75,18 +102,17 @@ func (f *forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // removeForgeries keeps the application from speaking as Halfspan.
-func removeForgeries(response *http.Response) error {
-	for name, values := range response.Header {
+func removeForgeries(header http.Header) {
+	for name, values := range header {
 		if strings.HasPrefix(name, "Halfspan-") {
-			delete(response.Header, name)
+			delete(header, name)
 		} else if name == "Set-Cookie" {
-			response.Header[name] = slices.DeleteFunc(values, func(line string) bool {
+			header[name] = slices.DeleteFunc(values, func(line string) bool {
 				cookie, _, _ := strings.Cut(line, "=")
 				return strings.TrimSpace(cookie) == protocol.MarkerCookie
 			})
 		}
 	}
-	return nil
 }
 
 func (f *forwarder) fail(w http.ResponseWriter, r *http.Request, err error) {

@@ -57,9 +57,17 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.leave(w, r)
 	case isGuardians(r.URL.Path):
 		g.Protocol(w, r, p.site, p.classifier.Address(r))
+	case p.echoesSecret(r):
+		refuse(w, r, protocol.Refuse(protocol.Forbidden, "This site does not answer %s.", r.Method), false)
 	default:
 		p.serve(w, r)
 	}
+}
+
+// echoesSecret reports whether the application would answer with the request's headers, the upstream secret among them.
+func (p *post) echoesSecret(r *http.Request) bool {
+	auth := p.site.File.UpstreamAuth
+	return auth != nil && auth.Header != "" && (strings.EqualFold(r.Method, http.MethodTrace) || strings.EqualFold(r.Method, "TRACK"))
 }
 
 // serve is a request's way from classify to consume to forward.
@@ -126,6 +134,9 @@ func (p *post) refused(w http.ResponseWriter, r *http.Request, err error, sessio
 	}
 	if sessionID != "" {
 		p.site.Refused(sessionID, problem, request)
+	}
+	if problem.Code == protocol.TooLarge && r.ProtoMajor == 1 {
+		w.Header().Set("Connection", "close") // Otherwise Go waits for more of the body before it answers.
 	}
 	refuse(w, r, problem, supervised)
 	return true

@@ -74,6 +74,7 @@ func (rec *recorder) FlushError() error {
 // Hijack is for a listed WebSocket, whose connection is no longer ours to write to.
 func (rec *recorder) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	rec.released = true
+	rec.beforeRelease()
 	return http.NewResponseController(rec.ResponseWriter).Hijack()
 }
 

@@ -13,7 +13,7 @@ import (
 func advertise(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a := &advertiser{ResponseWriter: w, bodiless: r.Method == http.MethodHead}
-		defer a.stop(io.ErrUnexpectedEOF) // A handler aborts by panicking.
+		defer func() { _ = a.stop(io.ErrUnexpectedEOF) }() // A handler aborts by panicking.
 		next.ServeHTTP(a, r)
 		if a.stop(nil) != nil {
 			panic(http.ErrAbortHandler)

@@ -89,7 +89,7 @@ func (rec *recorder) release() {
 	rec.beforeRelease()
 	rec.ResponseWriter.WriteHeader(max(rec.status, http.StatusOK))
 	if rec.held.Len() > 0 {
-		_, _ = rec.ResponseWriter.Write(rec.held.Bytes()) // Only a client that has left can fail it.
+		_, _ = rec.ResponseWriter.Write(rec.held.Bytes()) //nolint:gosec // The application wrote it. Only a client that has left can fail it.
 	}
 }
 

@@ -67,6 +67,9 @@ func (c *Classifier) Take(r *http.Request) Signs {
 	if fromEdge {
 		signs.Agent, signs.Score = c.edge.judge(r.Header)
 	}
+	if signs.Agent == "" {
+		signs.Agent = c.signedBy(r)
+	}
 	for name, values := range r.Header {
 		switch {
 		case sameName(name, protocol.PermitHeader):

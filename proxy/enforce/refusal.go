@@ -59,7 +59,7 @@ func (p *post) leave(w http.ResponseWriter, r *http.Request) {
 	for _, name := range append(names[:min(len(names), limits.LoginCredentials)], protocol.MarkerCookie) {
 		for _, domain := range domainsOf(origin.Hostname()) {
 			for _, dir := range pathsOf(r.Referer()) {
-				http.SetCookie(w, &http.Cookie{Name: name, Path: dir, Domain: domain, MaxAge: -1, Secure: origin.Scheme == "https", HttpOnly: true})
+				http.SetCookie(w, &http.Cookie{Name: name, Path: dir, Domain: domain, MaxAge: -1, Secure: origin.Scheme == "https", HttpOnly: true}) //nolint:gosec // It only deletes.
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 // lookFor waits for a step's page and control, and returns the last look whether or not they came.
 func (s *session) lookFor(ctx context.Context, step protocol.Step) (*browser.Look, error) {
+	s.sought = step
 	want := browser.Want{Route: step.Route, Control: step.Control, Action: step.Action}
 	if step.Optional {
 		want.Patience = limits.Glance

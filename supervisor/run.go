@@ -19,6 +19,8 @@ type Job struct {
 	OnApproval func(protocol.Approval)
 	// OnStep, if set, hears of each step as it ends.
 	OnStep func(StepResult)
+	// OnStuck, if set, is shown the page on which a job stopped short.
+	OnStuck func(Diagnosis)
 }
 
 // Run does a job in a session of its own. Its status is one that Propose gives: an approval that
@@ -41,6 +43,12 @@ func (v *Supervisor) Run(ctx context.Context, job Job) Result {
 	r := v.StartTask(ctx, id, job.Assignment)
 	if r.Status == OK {
 		r = v.finish(ctx, id, job, r)
+	}
+	if job.OnStuck != nil && !r.Status.Passed() {
+		v.in(ctx, id, func(s *session) Result {
+			job.OnStuck(s.diagnose(ctx))
+			return Result{}
+		})
 	}
 	r.Session = id
 	return r

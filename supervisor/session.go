@@ -44,6 +44,8 @@ type session struct {
 	owed     *protocol.StepResult
 	sequence int64
 	shown    shown
+	// sought is the last step whose control was looked for.
+	sought protocol.Step
 }
 
 // shown is the latest observation that the agent was given.

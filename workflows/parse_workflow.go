@@ -112,12 +112,13 @@ func (b *builder) example(w *Workflow, spec *workflowSpec) {
 		return
 	}
 	given := map[string]json.RawMessage{}
+	w.ExampleAsGiven = map[string]json.RawMessage{}
 	for _, e := range spec.Example {
 		if in := b.input(e.Key, w.Inputs); in != nil {
-			if _, err := in.Bind(e.Value.json); err != nil {
+			w.ExampleAsGiven[in.Name], given[in.Name] = e.Value.json, describeExampleFiles(e.Value.json)
+			if _, err := in.Bind(given[in.Name]); err != nil {
 				b.fail(e.Value, "the example's %s %v", in.Name, err)
 			}
-			given[in.Name] = e.Value.json
 		}
 	}
 	var err error

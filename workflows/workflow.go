@@ -23,7 +23,9 @@ type Workflow struct {
 	Operations []*Operation
 	Effects    []string
 	Example    match.Values // nil if the file gives none
-	Start      string       // a route
+	// ExampleAsGiven has each file's content, where Example has only its size and hash.
+	ExampleAsGiven map[string]json.RawMessage
+	Start          string // a route
 	// Steps are as declared, for the manifest: not unrolled, and without what depends on inputs.
 	Steps []Step
 

@@ -90,6 +90,10 @@ func (r *report) syntax(err error) {
 	switch {
 	case strings.Contains(cause, "',' or"):
 		hint = "inside {...} or [...], put quotes around text that holds a brace, a bracket or a comma"
+	case strings.Contains(cause, "tab char"), strings.Contains(cause, "cannot start any token"):
+		hint = "indent with spaces and not tabs, leave out any ``` line, and quote text that starts with @, % or `"
+	case strings.Contains(cause, "mapping values"):
+		hint = "check the indentation, quote text that holds a colon, and retype any pasted no-break space here or on the line above"
 	case strings.Contains(cause, "UTF") || strings.Contains(cause, "control char"):
 		hint = "save the file as UTF-8"
 	}

@@ -57,8 +57,16 @@ type Process struct {
 // at origin. It is stopped when the test ends.
 func Serve(t testing.TB, origin string, env []string, args ...string) *Process {
 	t.Helper()
-	p := &Process{Cmd: exec.Command(Binary(t), append([]string{"serve"}, args...)...), exited: make(chan struct{})}
-	p.Env, p.Stdout, p.Stderr = append(append(os.Environ(), "DATABASE_URL="), env...), &p.output, &p.output
+	cmd := exec.Command(Binary(t), append([]string{"serve"}, args...)...)
+	cmd.Env = append(append(os.Environ(), "DATABASE_URL="), env...)
+	return Launch(t, origin, cmd)
+}
+
+// Launch is Serve for a command that the test has prepared.
+func Launch(t testing.TB, origin string, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{Cmd: cmd, exited: make(chan struct{})}
+	p.Stdout, p.Stderr = &p.output, &p.output
 	Must(t, p.Start())
 	go func() {
 		_ = p.Wait() // ProcessState has the result.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strings"
 	"time"
 
@@ -55,13 +54,12 @@ func (s *Site) prepareApproval(t *turn, job decide.Job, task decide.Task) (*draf
 		return nil, err
 	}
 	d := &draft{terms: terms}
-	address, _ := netip.ParseAddr(t.Address) // Open wrote it.
 	within := func(whose string, most int64) bool {
 		c := cost{"asked " + s.origin + " " + whose, limits.ApprovalWait, decimal.NewFromInt(1)}
 		d.caps = append(d.caps, c)
-		return t.tally(c.key).Fits(t.Now(), c.amount, decimal.NewFromInt(most))
+		return t.affords(c, most)
 	}
-	if !within("by "+t.who(terms.Subject), limits.ApprovalsPerSubject) || !within("from "+network(address), limits.ApprovalsPerAddress) {
+	if !within("by "+t.who(terms.Subject), limits.ApprovalsPerSubject) || !within("from "+t.network(), limits.ApprovalsPerAddress) {
 		return nil, protocol.Refuse(protocol.RateLimited, "Too many requests in the last %s were not approved.", limits.ApprovalWait)
 	}
 	return d, nil
@@ -109,6 +107,9 @@ func (t *turn) ask(d *draft) *decide.Approval {
 	a := &decide.Approval{
 		ID: id, URL: t.g.console + "/approvals/" + id, Status: protocol.ApprovalPending,
 		ExpiresAt: d.terms.ExpiresAt, TermsHash: evidence.TermsHash(terms), Caps: t.pay(d.caps),
+	}
+	if needed := a.ExpiresAt.Add(limits.Grant); needed.After(t.ExpiresAt) && needed.Sub(t.OpenedAt) < 2*limits.SessionLife {
+		t.ExpiresAt = needed // A session near its end still outlives the wait.
 	}
 	t.AddApproval(id, terms, a.ExpiresAt)
 	t.record(evidence.Approval, "", approvalRecord{

@@ -78,6 +78,10 @@ func (s *Site) blockKeys(t *turn, op *workflows.Operation, subject string, value
 
 func (t *turn) tally(key string) *decide.Tally { return store.Shared[decide.Tally](t.Tx, key) }
 
+func (t *turn) affords(c cost, most int64) bool {
+	return t.tally(c.key).Fits(t.Now(), c.amount, decimal.NewFromInt(most))
+}
+
 func (t *turn) pay(costs []cost) []decide.Charge {
 	var charges []decide.Charge
 	for _, c := range costs {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"halfspan/guardian/decide"
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
@@ -139,12 +141,19 @@ func (s *Site) bind(sessionID string, news []decide.Credential, apply func(*turn
 			if t.Bindings+len(news) > limits.BindingsPerSession {
 				return protocol.Refuse(protocol.SessionEnded, "The session's login has changed %d times.", limits.BindingsPerSession)
 			}
+			// Every proxy keeps every binding, and a client can invent credentials or ask for new ones at will.
+			logins := cost{"logins " + s.origin + " from " + t.network(), limits.LoginWindow, decimal.NewFromInt(int64(len(news)))}
+			if most := int64(limits.LoginsPerBurst * s.File.Limits.SessionBurst); len(news) > 0 && !t.affords(logins, most) {
+				return protocol.Refuse(protocol.RateLimited, "One address may bind %d logins in %s.", most, limits.LoginWindow)
+			}
 			change := apply(t)
 			// Sessions that share a saved login would otherwise take it from each other on every request.
 			if bound = change != decide.LoginSame || !s.g.mirror.hasAll(news); !bound {
 				return nil
 			}
-			t.Bindings += len(news)
+			if t.Bindings += len(news); change != decide.LoginRotated {
+				t.pay([]cost{logins})
+			}
 			t.loginChanged(change)
 		}
 		user, bound = t.Login.User, true

@@ -110,6 +110,11 @@ func network(address netip.Addr) string {
 	return address.String()
 }
 
+func (t *turn) network() string {
+	address, _ := netip.ParseAddr(t.Address) // Open wrote it.
+	return network(address)
+}
+
 // openings limits new sessions by address in memory, so that a flood never reaches the database.
 type openings struct {
 	mu       sync.Mutex

@@ -271,3 +271,14 @@ func TestRepeatingATransferMustBeMeant(t *testing.T) {
 	again.Again = true
 	rig.Must(t, signIn(t, r).Start(again))
 }
+
+func TestASessionOutlivesItsApprovalsWait(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.StartBank(t)
+	c := signIn(t, r)
+	storetest.Advance(t, r.DatabaseURL, limits.SessionLife-time.Minute)
+	rig.Must(t, c.Start(transfer("1", "")))
+	storetest.Advance(t, r.DatabaseURL, limits.ApprovalWait-time.Minute)
+	rig.Must(t, r.Owner().Approve(t.Context(), c.Task.Approval.URL))
+	c.Steps()
+}

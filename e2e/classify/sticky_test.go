@@ -210,3 +210,15 @@ func TestAPersonGetsOutFromTheRefusalPage(t *testing.T) {
 		t.Error("the new login should be unknown, and the old one still supervised")
 	}
 }
+
+func TestOneAddressCannotBindLoginsWithoutEnd(t *testing.T) {
+	t.Parallel()
+	site := rig.Start(t, club+"limits: {session_burst: 1}\n", http.NotFoundHandler())
+	agent := rig.NewAgent(t, site.Origin)
+	for i := range limits.LoginsPerBurst + 1 {
+		got := agent.Send(rig.Get("/").With("Authorization", "Bearer "+rand.Text())).Refusal
+		if (got == protocol.RateLimited) != (i == limits.LoginsPerBurst) {
+			t.Fatalf("login %d gave %q", i, got)
+		}
+	}
+}

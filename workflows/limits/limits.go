@@ -115,6 +115,10 @@ const (
 	RetiredCredentials = 16
 	// BindingsPerSession allows a cookie that rotates on every page for a working day.
 	BindingsPerSession = 5_000
+	// LoginsPerBurst, times a site's session burst, is how many new logins one address may bind in
+	// LoginWindow. Rotations do not count.
+	LoginsPerBurst = 100
+	LoginWindow    = 24 * time.Hour
 	// CompanyAnswer bounds a company check's subject and facts, in bytes.
 	CompanyAnswer = 64 << 10
 	// Subject fits an e-mail address or a long identifier, in bytes.

@@ -222,3 +222,14 @@ func TestOneAddressCannotBindLoginsWithoutEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalsRecordHoldsNoSecretFromItsAddress(t *testing.T) {
+	t.Parallel()
+	site := startClub(t)
+	agent := rig.NewAgent(t, site.Origin)
+	agent.Send(rig.Form("/cards/4111111111111111/reset/k3yAbCdEfG/7?token=hunter", ""))
+	agent.Record()
+	if got := site.Evidence(); !strings.Contains(got, `"POST /cards/*/reset/*/7"`) {
+		t.Errorf("the record is %s", got)
+	}
+}

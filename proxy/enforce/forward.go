@@ -39,7 +39,8 @@ func (c *call) forward(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("If-Modified-Since")
 	}
 	namesUser := c.identified.User != "" && c.sessionID != ""
-	answer := newRecorder(w, c.dispatchID != "" || namesUser || len(baselines) > 0, func() { c.follow(r.Context(), w.Header()) })
+	mayHandTokens := c.identified.Kind == workflows.Unguarded && c.sessionID != "" && c.site.Login.Header != ""
+	answer := newRecorder(w, c.dispatchID != "" || namesUser || mayHandTokens || len(baselines) > 0, func() { c.follow(r.Context(), w.Header()) })
 	if c.dispatchID != "" {
 		c.dispatch(answer, r)
 		answer.release()
@@ -49,6 +50,9 @@ func (c *call) forward(w http.ResponseWriter, r *http.Request) {
 	c.application.ServeHTTP(answer, r)
 	answer.beforeRelease = func() {
 		c.follow(r.Context(), w.Header())
+		if mayHandTokens {
+			c.followTokens(r.Context(), answer)
+		}
 		if namesUser {
 			c.noteUser(r.Context(), answer.response())
 		}
@@ -93,6 +97,18 @@ func (c *call) follow(ctx context.Context, header http.Header) {
 		c.Log.WarnContext(ctx, "withholding a login that could not be bound", "session", c.sessionID, "error", err)
 		if c.site.File.Enforce {
 			c.site.Login.Withhold(header)
+		}
+	}
+}
+
+// followTokens does the same for a login that the page takes from the answer and sends as a header.
+func (c *call) followTokens(ctx context.Context, answer *recorder) {
+	if err := c.site.FollowTokens(c.sessionID, c.login, answer.response(), c.identified.Operation.SignIn); err != nil {
+		c.Log.WarnContext(ctx, "withholding a login that could not be bound", "session", c.sessionID, "error", err)
+		if c.site.File.Enforce {
+			clear(answer.Header())
+			answer.held.Reset()
+			answer.status = http.StatusServiceUnavailable
 		}
 	}
 }

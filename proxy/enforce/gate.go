@@ -126,7 +126,7 @@ func (p *post) read(w http.ResponseWriter, r *http.Request, body *intake.Body) (
 // refused records a refusal and answers with it. It reports false where the site does not enforce.
 func (p *post) refused(w http.ResponseWriter, r *http.Request, err error, sessionID string, supervised bool) bool {
 	problem := protocol.ProblemFor(r.Context(), p.Log, err)
-	request := fmt.Sprintf("%.16s %.120s", r.Method, r.URL.EscapedPath()) // A query may hold a secret.
+	request := describe(r)
 	if !p.site.File.Enforce {
 		p.Log.InfoContext(r.Context(), "would refuse", "site", p.site.File.Origin, "request", request, "code", problem.Code, "session", sessionID)
 		p.site.WouldRefuse(problem, request)

@@ -2,10 +2,12 @@ package enforce
 
 import (
 	_ "embed"
+	"fmt"
 	"html/template"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +37,14 @@ func refuse(w http.ResponseWriter, r *http.Request, problem *protocol.Problem, s
 		Supervised bool
 		Leave      string
 	}{problem, supervised, protocol.LeavePath})
+}
+
+// secretLike matches a path segment that could be a token or an account number.
+var secretLike = regexp.MustCompile(`[^/]*(\d[^/]{7}|[^/]{7}\d|\d{5}|[^/]{24})[^/]*`)
+
+// describe names a request for the log and the record, without its query or anything like a secret.
+func describe(r *http.Request) string {
+	return fmt.Sprintf("%.16s %s", r.Method, secretLike.ReplaceAllString(fmt.Sprintf("%.200s", r.URL.EscapedPath()), "*"))
 }
 
 // leave clears the marker and the login in a person's browser, so that they sign in anew. It

@@ -2,6 +2,7 @@ version: "2"
 
 run:
   relative-path-mode: gomod
+  build-tags: [apps]
 
 formatters:
   enable: [gofmt, goimports]

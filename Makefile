@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-faults lint
+.PHONY: build demo test test-apps test-faults lint
 
 build:
 	go build -o bin/halfspan ./cmd/halfspan
@@ -13,8 +13,12 @@ demo: build
 	@bin/halfspan demo
 
 test:
-	@.ci/setup postgres browser npm
+	@.ci/setup postgres browser npm hledger
 	go test $(TESTFLAGS) ./...
+
+test-apps:
+	@.ci/setup postgres browser npm hledger gitea dokuwiki
+	go test -tags apps $(TESTFLAGS) ./e2e/apps/...
 
 lint:
 	@.ci/setup linter npm

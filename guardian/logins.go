@@ -131,6 +131,23 @@ func (s *Site) Follow(sessionID string, presented []decide.Credential, response 
 	return s.bind(sessionID, news, func(t *turn) decide.LoginChange { return t.Login.Issued(presented, issued) })
 }
 
+// FollowTokens binds the tokens that the answer to an unguarded request hands out. The answer must
+// not reach the client unless it returns nil.
+func (s *Site) FollowTokens(sessionID string, presented []decide.Credential, response decide.Response, signIn bool) error {
+	// Tokens in the answer to a request that is no sign-in and has no login are not for the login.
+	if response.Status >= http.StatusBadRequest || (!signIn && len(presented) == 0) {
+		return nil
+	}
+	tokens := s.fingerprint(s.Login.Tokens(response.Header, response.Body))
+	if len(tokens) == 0 {
+		return nil
+	}
+	if len(tokens) > limits.LoginCredentials {
+		return protocol.Refuse(protocol.TooLarge, "An answer may hand out %d tokens.", limits.LoginCredentials)
+	}
+	return s.bind(sessionID, tokens, func(t *turn) decide.LoginChange { return t.Login.Handed(presented, tokens, signIn) })
+}
+
 // bind commits a change of login, and mirrors its new credentials before it returns. A session
 // that has ended, or is no longer on record, still binds.
 func (s *Site) bind(sessionID string, news []decide.Credential, apply func(*turn) decide.LoginChange) error {

@@ -101,6 +101,24 @@ func (l *Login) Issued(presented, issued []Credential) LoginChange {
 	return LoginSame
 }
 
+// Handed follows the tokens that a response gave the page for the login header. A sign-in's are a
+// new login. Any others renew the login that asked for them, and the page may send old or new.
+func (l *Login) Handed(presented, tokens []Credential, signIn bool) LoginChange {
+	if !signIn && len(presented) > 0 && l.knowsAll(presented) {
+		if l.knowsAll(tokens) {
+			return LoginSame
+		}
+		for _, c := range tokens {
+			l.Retired = appendBounded(l.Retired, c, limits.RetiredCredentials)
+		}
+		return LoginRotated
+	}
+	l.Current = append(slices.DeleteFunc(l.Current, func(c Credential) bool { return c.Name == tokens[0].Name }), tokens...)
+	l.User = ""
+	l.begin()
+	return LoginReplaced
+}
+
 // Check refuses a write that does not carry exactly this login.
 func (l *Login) Check(presented []Credential) error {
 	if !l.knowsAll(presented) || (len(presented) == 0 && len(l.Current) > 0) {

@@ -39,6 +39,7 @@ type Browser struct {
 	targets  map[target.SessionID]*attachment
 	owners   map[cdp.FrameID]*Tab // of every frame, popup and worker
 	newOwner signal
+	recorder *Recorder
 }
 
 // Launch starts the browser. ctx bounds the start only: the browser runs until Close.

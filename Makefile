@@ -17,7 +17,7 @@ test:
 	go test $(TESTFLAGS) ./...
 
 test-apps:
-	@.ci/setup postgres browser npm hledger gitea dokuwiki
+	@.ci/setup postgres browser npm hledger gitea dokuwiki pocketbase
 	go test -tags apps $(TESTFLAGS) ./e2e/apps/...
 
 lint:

@@ -13,7 +13,7 @@ demo: build
 	@bin/halfspan demo
 
 test:
-	@.ci/setup postgres browser npm hledger
+	@.ci/setup postgres browser display npm hledger
 	go test $(TESTFLAGS) ./...
 
 test-apps:

@@ -3,8 +3,8 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -94,31 +94,43 @@ func (o *order) exit(call *mcp.CallToolRequest) {
 }
 
 // pace passes messages on one at a time, each once the call before it has its place in line.
-func (o *order) pace(in io.Reader) io.ReadCloser {
+// It answers one that is too long itself.
+func (o *order) pace(in io.Reader, answers io.Writer) io.ReadCloser {
 	paced, out := io.Pipe()
 	go func() {
-		messages := bufio.NewScanner(in)
-		messages.Buffer(nil, limits.ToolMessage)
-		for messages.Scan() {
-			select {
-			case <-o.admitted:
-			default:
+		for messages := bufio.NewReader(in); ; {
+			message, whole, readErr := readMessage(messages)
+			var err error
+			if whole {
+				err = o.pass(out, bytes.TrimSpace(message))
+			} else {
+				err = refuseLong(answers, message)
 			}
-			if _, err := fmt.Fprintf(out, "%s\n", messages.Bytes()); err != nil {
+			if err = cmp.Or(err, readErr); err != nil {
+				out.CloseWithError(err)
 				return
 			}
-			if bytes.Contains(messages.Bytes(), []byte(`"`+mcp.MethodToolsCall+`"`)) {
-				select {
-				case <-o.admitted:
-				case <-time.After(limits.CallAdmission):
-				}
-			}
 		}
-		err := messages.Err()
-		if errors.Is(err, bufio.ErrTooLong) {
-			err = fmt.Errorf("a message is over the limit of %d MiB: send a smaller file", limits.ToolMessage>>20)
-		}
-		out.CloseWithError(err)
 	}()
 	return paced
+}
+
+func (o *order) pass(out io.Writer, message []byte) error {
+	if len(message) == 0 {
+		return nil
+	}
+	select {
+	case <-o.admitted:
+	default:
+	}
+	if _, err := fmt.Fprintf(out, "%s\n", message); err != nil {
+		return err
+	}
+	if bytes.Contains(message, []byte(`"`+mcp.MethodToolsCall+`"`)) {
+		select {
+		case <-o.admitted:
+		case <-time.After(limits.CallAdmission):
+		}
+	}
+	return nil
 }

@@ -43,7 +43,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out, logs io.Writ
 	stdio := server.NewStdioServer(s.MCPServer)
 	stdio.SetErrorLogger(log.New(logs, "halfspan: ", 0))
 	server.WithWorkerPoolSize(limits.ToolCalls)(stdio)
-	messages := s.order.pace(in)
+	out = &sharedWriter{out: out}
+	messages := s.order.pace(in, out)
 	defer messages.Close()
 	if err := stdio.Listen(ctx, messages, out); !errors.Is(err, context.Canceled) {
 		return err

@@ -16,7 +16,7 @@ func (s *session) lookFor(ctx context.Context, step protocol.Step) (*browser.Loo
 	s.sought = step
 	want := browser.Want{Route: step.Route, Control: step.Control, Action: step.Action}
 	if step.Optional {
-		want.Patience = limits.Glance
+		want.Patience, want.Optional = limits.Glance, true
 	}
 	return s.tab.Wait(ctx, s.scope(), want)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func (s *session) load(ctx context.Context, address string, patience time.Durati
 		return nil, err
 	}
 	s.loadedAt = time.Now()
-	return s.tab.Wait(ctx, s.scope(), browser.Want{AnyRoute: true, Patience: patience})
+	return s.tab.Wait(ctx, s.scope(), browser.Want{AnyRoute: true, Patience: patience, Optional: patience <= limits.Glance})
 }
 
 // navigate opens an address. A change of fragment alone keeps the document, and the old view would
@@ -59,21 +60,41 @@ func (s *session) navigate(ctx context.Context, address string) error {
 	if err := s.tab.Navigate(ctx, s.origin+address); err != nil || old == "" {
 		return err
 	}
-	for end := time.Now().Add(limits.Glance); time.Now().Before(end); time.Sleep(limits.Recheck) {
-		if text, err := s.tab.Text(ctx); err != nil || text != old {
-			return err
-		}
-	}
-	return nil
+	return s.tab.AwaitRedraw(ctx, old, limits.Glance)
 }
 
-// land opens an address that need not be a route, and signs in if the site asks for it.
+// land opens an address that need not be a route, and signs in if it can. A site that anyone may
+// read never asks for that, so then it goes to the sign-in page and comes back.
 func (s *session) land(ctx context.Context, address string) error {
 	look, err := s.load(ctx, address, limits.Glance)
-	if err != nil || !s.asksToSignIn(look) {
+	if err != nil {
 		return err
 	}
-	return s.signIn(ctx)
+	if s.asksToSignIn(look) {
+		return s.signIn(ctx)
+	}
+	signInPage, due := s.unaskedSignIn()
+	if !due {
+		return nil
+	}
+	if look, err = s.load(ctx, signInPage, limits.PageWait); err == nil && s.asksToSignIn(look) {
+		err = s.signIn(ctx)
+	}
+	if err == nil {
+		_, err = s.load(ctx, address, limits.Glance)
+	}
+	return err
+}
+
+// unaskedSignIn returns the sign-in page's address, if the session has no login yet and has the secrets for one.
+func (s *session) unaskedSignIn() (address string, due bool) {
+	steps := s.manifest.Login.Steps
+	hasSecret := func(step protocol.Step) bool { return s.secrets[step.Secret] != "" }
+	if s.signIns > 0 || s.kept != nil || !slices.ContainsFunc(steps, hasSecret) {
+		return "", false
+	}
+	address, err := s.addressOf(page.Target{Route: steps[0].Route})
+	return address, err == nil
 }
 
 // visit opens a route, and signs in on the way if the site asks for it.

@@ -16,7 +16,7 @@ import (
 // Open starts a session at a site, which may be left empty if there is only one, and signs in if
 // it can. A session that could not sign in is still open, and its Result has a Code.
 func (v *Supervisor) Open(ctx context.Context, site string) Result {
-	s, address, err := v.connect(ctx, site)
+	s, address, err := v.connect(ctx, site, v.logins)
 	if err != nil {
 		return Failure(err)
 	}
@@ -53,8 +53,8 @@ func (s *session) arrive(ctx context.Context, address *url.URL) Result {
 	return r
 }
 
-// connect opens a session with a blank tab that carries its marker.
-func (v *Supervisor) connect(ctx context.Context, site string) (*session, *url.URL, error) {
+// connect opens a session with a blank tab that carries its marker, and its sign-in from logins.
+func (v *Supervisor) connect(ctx context.Context, site string, logins Logins) (*session, *url.URL, error) {
 	address, err := v.site(site)
 	if err != nil {
 		return nil, nil, err
@@ -65,7 +65,9 @@ func (v *Supervisor) connect(ctx context.Context, site string) (*session, *url.U
 	origin := originOf(address)
 	s := &session{turn: make(chan struct{}, 1), origin: origin, secrets: v.secrets[origin], client: protocol.NewClient(origin, v.transport)}
 	s.waits, s.endWaits = context.WithCancel(context.Background())
-	err = s.connect(ctx, v.tabs)
+	if err = s.connect(ctx, v.tabs); err == nil {
+		err = s.restoreLogin(ctx, logins)
+	}
 	if err != nil && s.tab != nil {
 		_ = s.tab.Close() // The first error is the one to report.
 	}

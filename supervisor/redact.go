@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"halfspan/guardian/protocol"
+	"halfspan/supervisor/browser"
 	"halfspan/workflows/limits"
 )
 
@@ -34,10 +35,10 @@ func (s *session) redact(ctx context.Context, r Result) Result {
 		r.Detail = hide(r.Detail)
 	}
 	for i, alert := range r.Untrusted.Alerts {
-		r.Untrusted.Alerts[i] = hide(alert)
+		r.Untrusted.Alerts[i] = browser.Clip(hide(alert), limits.AlertText)
 	}
 	for i, notice := range r.Untrusted.Notices {
-		r.Untrusted.Notices[i].Text = hide(notice.Text)
+		r.Untrusted.Notices[i].Text = browser.Clip(hide(notice.Text), limits.AlertText)
 	}
 	for name, value := range r.Receipt {
 		r.Receipt[name] = hide(value)

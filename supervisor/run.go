@@ -26,7 +26,7 @@ type Job struct {
 // Run does a job in a session of its own. Its status is one that Propose gives: an approval that
 // is denied or expires is Refused, with that code.
 func (v *Supervisor) Run(ctx context.Context, job Job) Result {
-	s, address, err := v.connect(ctx, job.Site)
+	s, address, err := v.connect(ctx, job.Site, v.logins)
 	if err != nil {
 		return Failure(err)
 	}

@@ -35,6 +35,7 @@ type session struct {
 	// signInErr is kept, since trying a wrong password again may lock the account.
 	signInErr error
 	signIns   int
+	kept      *keptLogin
 
 	task  *protocol.Task
 	files map[string][]browser.File // by input

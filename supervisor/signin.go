@@ -25,7 +25,7 @@ func (s *session) signIn(ctx context.Context) error {
 	steps := s.manifest.Login.Steps
 	for _, step := range steps {
 		if _, given := s.secrets[step.Secret]; step.Secret != "" && !given && !step.Optional {
-			return refuse(protocol.SignInFailed, "Ask your user to add it to the file given with --secrets, and to start Halfspan again. Never ask for its value.",
+			return refuse(protocol.SignInFailed, "Ask your user to run halfspan login "+s.origin+" and then open the site again, or to add it to the file given with --secrets and restart Halfspan. Never ask for its value.",
 				"Not signed in: there is no secret named %q for %s.", step.Secret, s.origin)
 		}
 	}
@@ -33,6 +33,7 @@ func (s *session) signIn(ctx context.Context) error {
 	if err := s.mark(ctx); err != nil {
 		return err
 	}
+	s.kept = nil // A login made from secrets is this session's alone, and may be another person's.
 	err := s.runSignIn(ctx, steps)
 	if err == nil || ctx.Err() != nil || errors.Is(err, browser.ErrCrashed) {
 		return err

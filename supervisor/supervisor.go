@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"halfspan/guardian/protocol"
+	"halfspan/supervisor/browser"
 	"halfspan/workflows/limits"
 )
 
@@ -23,7 +24,9 @@ type Options struct {
 	// Sites are the addresses of the only sites that may be opened.
 	Sites   []string
 	Secrets Secrets
-	Headed  bool
+	// Logins holds the sign-ins that sessions start with.
+	Logins Logins
+	Headed bool
 }
 
 // A Supervisor runs sessions in one shared browser. It is safe for concurrent use, and does one
@@ -31,6 +34,7 @@ type Options struct {
 type Supervisor struct {
 	sites     map[string]*url.URL // by origin
 	secrets   Secrets
+	logins    Logins
 	transport *http.Transport
 	tabs      *tabSource
 
@@ -52,7 +56,11 @@ func New(options Options) (*Supervisor, error) {
 		}
 		sites[originOf(address)] = address
 	}
+	if err := browser.CheckDisplay(); options.Headed && err != nil {
+		return nil, err
+	}
 	return &Supervisor{
+		logins:  options.Logins,
 		sites:   sites,
 		secrets: options.Secrets,
 		transport: &http.Transport{
@@ -80,6 +88,14 @@ func (v *Supervisor) Close() error {
 
 	var closing sync.WaitGroup
 	for _, s := range sessions {
+		select {
+		case s.turn <- struct{}{}:
+			closing.Go(func() { _ = s.keepLogin(context.Background()); <-s.turn }) // Nobody is left to tell.
+		default: // The call under way keeps it.
+		}
+	}
+	closing.Wait()
+	for _, s := range sessions {
 		closing.Go(func() { _ = s.leave(context.Background()) }) // A session that is left open expires.
 	}
 	err := v.tabs.close()
@@ -103,6 +119,8 @@ func (v *Supervisor) CloseSession(ctx context.Context, id string) Result {
 		delete(v.sessions, id)
 		v.mu.Unlock()
 		r := Result{Status: Closed, Next: "Call open_site if there is more to do."}
+		_ = s.keepLogin(ctx) // A failure has been told with the calls before.
+		s.kept = nil
 		if err := s.close(ctx); err != nil {
 			r.Detail = "The page is closed. The site was not told, so its record of the session will expire."
 		}
@@ -130,7 +148,11 @@ func (v *Supervisor) in(ctx context.Context, id string, call func(*session) Resu
 	if s == nil || v.find(id) == nil {
 		return Failure(refuse(protocol.SessionEnded, "Call open_site for a new session.", "No open session has this id."))
 	}
-	return s.redact(ctx, call(s))
+	r := call(s)
+	if err := s.keepLogin(ctx); err != nil {
+		r.add("The kept sign-in could not be brought up to date: %v.", err)
+	}
+	return s.redact(ctx, r)
 }
 
 // site returns the address to open, which is on a permitted site.

@@ -22,6 +22,7 @@ type commands struct {
 	Check  checkCommand  `cmd:"" help:"Validate a site file."`
 	Schema schemaCommand `cmd:"" help:"Print the site file's JSON Schema, for editors."`
 	Verify verifyCommand `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`
+	Login  loginCommand  `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
 	Owners ownersCommand `cmd:"" help:"Manage the people who approve."`
 }
 

@@ -42,6 +42,7 @@ type answer struct {
 	Retry   bool   `json:"retry"` // the refusal may pass with time
 	Kind    string `json:"kind"`
 	Checked bool   `json:"checked"`
+	Found   bool   `json:"found"`
 	Empty   bool   `json:"empty"`
 	Point   point  `json:"point"`
 }
@@ -128,8 +129,7 @@ func (a *act) perform(ctx context.Context) error {
 	case page.Press:
 		return a.press(ctx)
 	case page.Upload:
-		a.sent = true
-		return a.tell(ctx, "upload", a.Files)
+		return a.upload(ctx)
 	}
 	return fmt.Errorf("%q is not an action", a.Action)
 }

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -61,34 +60,45 @@ type pendingRestore struct {
 // ExportSignIn returns the Tab's cookies, but for the named ones, and the storage of the page
 // that it shows. The result is a secret.
 func (t *Tab) ExportSignIn(ctx context.Context, except ...string) ([]byte, error) {
+	cookies, err := t.exportCookies(ctx, except)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := t.exportStorage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return jsonv2.Marshal(signIn{cookies, shown}, chromedp.DefaultMarshalOptions)
+}
+
+func (t *Tab) exportCookies(ctx context.Context, except []string) (cookies []*network.CookieParam, err error) {
 	all, err := call(ctx, t.browser.root, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: t.context})
 	if err != nil {
 		return nil, err
 	}
-	var saved signIn
 	for _, c := range all.Cookies {
 		if slices.Contains(except, c.Name) {
 			continue
 		}
-		saved.Cookies = append(saved.Cookies, &network.CookieParam{
+		cookies = append(cookies, &network.CookieParam{
 			Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly,
 			SameSite: c.SameSite, Expires: cdp.TimeSinceEpoch(max(c.Expires, 0)), PartitionKey: c.PartitionKey,
 		})
 	}
-	saved.Storage, err = inPage(ctx, t, func(ctx context.Context, top *world) (originStorage, error) {
+	return cookies, nil
+}
+
+func (t *Tab) exportStorage(ctx context.Context) (originStorage, error) {
+	return inPage(ctx, t, func(ctx context.Context, top *world) (originStorage, error) {
 		return ask[originStorage](ctx, top, "storage", nil)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return jsonv2.Marshal(saved, chromedp.DefaultMarshalOptions)
 }
 
 // ImportSignIn restores what ExportSignIn returned. Call it before the first Navigate.
 func (t *Tab) ImportSignIn(ctx context.Context, saved []byte) error {
 	var s signIn
 	if decode(saved, &s) != nil {
-		return errors.New("the saved sign-in is damaged; sign in again") // The decoder's message would quote it.
+		return ErrDamagedSignIn
 	}
 	if err := t.setCookies(ctx, s.Cookies...); err != nil {
 		return fmt.Errorf("restoring the saved sign-in: %w", err)

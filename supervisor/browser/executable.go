@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,6 +32,14 @@ func Executable(headed bool) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%w: run `%s`, or set %s to a browser's path", ErrNotInstalled, installCommand(), executableVariable)
+}
+
+// CheckDisplay says why no window can be shown, if none can.
+func CheckDisplay() error {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "" {
+		return nil
+	}
+	return errors.New("there is no display for the browser's window (DISPLAY and WAYLAND_DISPLAY are unset): run this on a desktop, or over ssh -X")
 }
 
 func usualPlaces() (paths []string) {

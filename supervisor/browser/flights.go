@@ -106,7 +106,13 @@ func (a *attachment) follow(message *cdproto.Message) {
 		if isCall(e.Type) {
 			f := &flight{session: a.id, frame: e.FrameID, request: e.RequestID, write: isWrite(e.Request.Method)}
 			t.called(f)
+		} else if e.Type == network.ResourceTypeScript {
+			// A script that is still to come may draw the page.
+			t.fly(requestKey(e.RequestID), &flight{session: a.id, frame: e.FrameID, request: e.RequestID, background: true}, limits.PageWait)
 		}
+	})
+	on(message, network.WebSocketCreated, func(e *network.EventWebSocketCreated) {
+		t.fly(requestKey(e.RequestID), &flight{session: a.id, request: e.RequestID, background: true}, limits.Obstacle)
 	})
 	on(message, network.ResponseReceived, func(e *network.EventResponseReceived) {
 		// A body that the page does not read never finishes.

@@ -26,7 +26,7 @@ const (
 type Notice struct {
 	Kind NoticeKind `json:"kind"`
 	// Text is untrusted: a dialog's type and message, a file's name, or an origin and the reason.
-	// It never holds a path or a query.
+	// It never holds a path or a query. Redact it, and then Clip it.
 	Text string `json:"text"`
 }
 
@@ -40,17 +40,18 @@ func (t *Tab) Notices() []Notice {
 }
 
 func (t *Tab) notice(kind NoticeKind, text string) {
-	n := Notice{kind, clip(text)}
+	n := Notice{kind, Clip(text, limits.WholeAlert)}
 	if len(t.notices) < limits.Notices && !slices.Contains(t.notices, n) {
 		t.notices = append(t.notices, n)
 		t.changed.raise()
 	}
 }
 
-func clip(text string) string {
+// Clip cuts text to a number of characters.
+func Clip(text string, limit int) string {
 	count := 0
 	for at := range text {
-		if count++; count > limits.AlertText {
+		if count++; count > limit {
 			return text[:at] + "…"
 		}
 	}

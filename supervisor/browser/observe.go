@@ -159,6 +159,8 @@ type Want struct {
 	// Patience bounds the wait, and defaults to limits.PageWait. A control that is there but
 	// unusable is given only limits.Obstacle once the page has nothing in flight.
 	Patience time.Duration
+	// Optional is for what may rightly never come: the wait ends once the page is at rest.
+	Optional bool
 }
 
 // judge reports whether the page is as wanted, and if not whether only an obstacle is in the way.
@@ -180,7 +182,7 @@ func (t *Tab) Wait(ctx context.Context, scope Scope, want Want) (*Look, error) {
 	began := time.Now()
 	unobstructed := began
 	return inPage(ctx, t, func(ctx context.Context, top *world) (*Look, error) {
-		for watching := false; ; watching = true {
+		for watching, rests := want.Optional, false; ; watching = true {
 			l, err := t.look(ctx, top, scope, watching)
 			if err != nil {
 				return nil, err
@@ -189,10 +191,15 @@ func (t *Tab) Wait(ctx context.Context, scope Scope, want Want) (*Look, error) {
 			if !obstructed || t.busy() {
 				unobstructed = time.Now()
 			}
-			if met || time.Since(began) >= want.Patience || time.Since(unobstructed) >= limits.Obstacle {
+			if met || rests || time.Since(began) >= want.Patience || time.Since(unobstructed) >= limits.Obstacle {
 				return l, nil
 			}
-			if watching {
+			if want.Optional {
+				if rests, err = t.rests(ctx, top, began.Add(want.Patience)); err != nil {
+					return nil, err
+				}
+			}
+			if watching && !rests {
 				if err := top.awaitChange(ctx); err != nil {
 					return nil, err
 				}

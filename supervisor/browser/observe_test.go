@@ -32,6 +32,10 @@ func TestLocators(t *testing.T) {
 		"within":       {page.Locator{Role: "button", Within: "form"}, 1},
 		"shadow":       {button("Deep"), 1},
 		"row":          {page.Locator{Role: "button", Name: "Delete", Row: "${inputs.who}"}, 1},
+		"div row":      {page.Locator{CSS: ".card", Row: "${inputs.who}"}, 1},
+		"in div row":   {page.Locator{Role: "button", Name: "Pin", Within: "div row"}, 1},
+		"next door":    {page.Locator{Role: "button", Name: "Edit", Within: "div row"}, 0},
+		"no row":       {page.Locator{Role: "button", Name: "Edit", Row: "${inputs.who}"}, 0},
 		"css":          {page.Locator{CSS: `[data-who="${item}"]`}, 1},
 		"css escaped":  {page.Locator{CSS: `[data-who="${inputs.sly}"]`}, 0},
 		"unbound":      {page.Locator{Role: "button", Row: "${inputs.none}"}, 0},
@@ -48,6 +52,7 @@ func TestLocators(t *testing.T) {
 		<label>From <select><option>One</select></label><span id=m>Memo</span><textarea aria-labelledby=m></textarea>
 		<input placeholder=Search><p data-testid=box><span>Two <b>words</b></span></p><div id=host></div>
 		<table><tr data-who='a"b'><td>Ann<td><button>Delete</button><tr><td>Anna<td><button>Delete</button></table>
+		<div class=card><b>Ann</b><button>Pin</button></div><div class=card><b>Anna</b><button>Pin</button><button>Edit</button></div>
 		<script>host.attachShadow({mode:"open"}).innerHTML="<button>Deep</button>";
 		Document.prototype.querySelectorAll = Element.prototype.querySelectorAll = () => [];
 		Element.prototype.getAttribute = () => "Save"; window.halfspan = {look: () => ({})}</script>`}, named)

@@ -11,12 +11,13 @@ import (
 
 // Alerts returns the untrusted text of visible alerts and live regions, of what the CSS selector
 // extra (which may be empty) matches, and the browser's messages for a form that it stopped.
+// Redact them, and then Clip them.
 func (t *Tab) Alerts(ctx context.Context, extra string) ([]string, error) {
 	return inPage(ctx, t, func(ctx context.Context, top *world) (alerts []string, err error) {
 		err = t.eachDocument(ctx, top, func(w *world) error {
-			texts, err := ask[[]string](ctx, w, "alerts", map[string]any{"extra": extra, "limit": limits.AlertText})
+			texts, err := ask[[]string](ctx, w, "alerts", map[string]any{"extra": extra, "limit": limits.WholeAlert})
 			for _, text := range texts {
-				if text = clip(text); len(alerts) < limits.Alerts && !slices.Contains(alerts, text) {
+				if text = Clip(text, limits.WholeAlert); len(alerts) < limits.Alerts && !slices.Contains(alerts, text) {
 					alerts = append(alerts, text)
 				}
 			}
@@ -29,22 +30,29 @@ func (t *Tab) Alerts(ctx context.Context, extra string) ([]string, error) {
 // Text returns the visible text of the page and its frames, a line to a block, up to about
 // limits.WholePageText. It is untrusted, and holds no field's value.
 func (t *Tab) Text(ctx context.Context) (string, error) {
-	return inPage(ctx, t, func(ctx context.Context, top *world) (string, error) {
-		var texts []string
-		room := limits.WholePageText
-		err := t.eachDocument(ctx, top, func(w *world) error {
-			text, err := ask[string](ctx, w, "text", room)
-			if kept := strings.ToValidUTF8(text[:min(len(text), max(room, 0))], ""); kept != "" {
-				texts = append(texts, kept)
-			}
-			room -= len(text)
-			return err
-		})
-		if room < 0 {
-			texts = append(texts, "[The page is too long to be read further.]")
+	return inPage(ctx, t, t.text)
+}
+
+func (t *Tab) text(ctx context.Context, top *world) (string, error) {
+	var texts []string
+	room := limits.WholePageText
+	err := t.eachDocument(ctx, top, func(w *world) error {
+		text, err := ask[string](ctx, w, "text", room)
+		kept := text
+		if len(text) >= room {
+			// Half a word could be half a secret, which no redaction finds.
+			kept = text[:max(strings.LastIndexAny(text[:max(room, 0)], " \n"), 0)]
 		}
-		return strings.Join(texts, "\n"), err
+		if kept = strings.ToValidUTF8(kept, ""); kept != "" {
+			texts = append(texts, kept)
+		}
+		room -= len(text)
+		return err
 	})
+	if room < 0 {
+		texts = append(texts, "[The page is too long to be read further.]")
+	}
+	return strings.Join(texts, "\n"), err
 }
 
 // eachDocument visits the top document and then those of its visible frames.

@@ -37,6 +37,7 @@ type Tab struct {
 	dialogs     dialogPolicy
 	notices     []Notice
 	restore     *pendingRestore
+	chooser     *cdppage.EventFileChooserOpened
 	changed     signal
 	// started counts flights, so that Settle can tell that none began while it looked.
 	started int

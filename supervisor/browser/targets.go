@@ -39,6 +39,9 @@ func autoAttach(types ...string) target.SetAutoAttachParams {
 func (b *Browser) onEvent(message *cdproto.Message) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.recorder.takes(message) {
+		return
+	}
 	on(message, target.AttachedToTarget, b.attached)
 	on(message, target.DetachedFromTarget, func(e *target.EventDetachedFromTarget) { b.detached(e.SessionID) })
 	on(message, fetch.RequestPaused, b.paused)
@@ -63,6 +66,10 @@ func (b *Browser) onEvent(message *cdproto.Message) {
 	on(message, cdppage.FrameAttached, func(e *cdppage.EventFrameAttached) { b.own(e.FrameID, a.tab) })
 	on(message, cdppage.FrameStartedLoading, func(e *cdppage.EventFrameStartedLoading) { b.own(e.FrameID, a.tab) })
 	on(message, cdppage.JavascriptDialogOpening, a.answerDialog)
+	on(message, cdppage.FileChooserOpened, func(e *cdppage.EventFileChooserOpened) {
+		a.tab.chooser = e
+		a.tab.changed.raise()
+	})
 	a.follow(message)
 }
 
@@ -97,6 +104,7 @@ func (b *Browser) attached(e *target.EventAttachedToTarget) {
 	case info.Type == "iframe":
 	case t.page == nil:
 		t.page = a
+		post(s, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: timersScript})
 		post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 		t.changed.raise()
 	default:

@@ -23,6 +23,9 @@ import (
 //go:embed observer/*.js
 var observerFiles embed.FS
 
+//go:embed observer/timers.js
+var timersScript string
+
 // ObserverScript returns a JavaScript expression that starts the observer in a document and
 // yields its entry points. It needs nothing else, and belongs in an isolated world.
 func ObserverScript() string { return observerScript() }
@@ -55,6 +58,7 @@ var errGone = errors.New("the page navigated")
 type world struct {
 	session
 	frame    cdp.FrameID
+	context  runtime.ExecutionContextID
 	observer runtime.RemoteObjectID
 	address  string // as last seen
 }
@@ -107,6 +111,7 @@ func (t *Tab) worldOf(ctx context.Context, parent session, frame cdp.FrameID, pa
 	if err != nil {
 		return nil, goneIfRefused(err)
 	}
+	w.context = created.ExecutionContextID
 	// A frame's first, empty document misses the injected script.
 	for _, expression := range []string{`Object.hasOwn(globalThis, "halfspan") ? halfspan : null`, injectedScript() + "halfspan"} {
 		found, err := call(ctx, w.session, runtime.Evaluate, runtime.EvaluateParams{Expression: expression, ContextID: created.ExecutionContextID})

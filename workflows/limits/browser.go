@@ -20,6 +20,8 @@ const (
 	PageWait = 5 * time.Second
 	// Obstacle outlasts a closing animation, and still names a covered control within a second.
 	Obstacle = 600 * time.Millisecond
+	// Lull is how long a page with nothing pending must keep still to be at rest: two frames.
+	Lull = 35 * time.Millisecond
 	// Recheck is how often a wait looks again for what raises no event, such as a style's effect.
 	Recheck = 100 * time.Millisecond
 )
@@ -40,6 +42,9 @@ const (
 	Alerts = 10
 	// AlertText is a few sentences in characters, for an alert, a dialog or a name.
 	AlertText = 300
+	// WholeAlert is the characters taken of an alert or a dialog. It is cut to AlertText only once
+	// it is redacted, since a secret that is cut in two can no longer be found.
+	WholeAlert = 256 << 10
 	// Notices bounds what is kept between two reports from a page that opens dialogs in a loop.
 	Notices = 20
 	// NearestControls is as many suggestions as a person reads.

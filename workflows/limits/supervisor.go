@@ -4,12 +4,16 @@ import "time"
 
 // What one supervisor takes on.
 const (
-	// Sessions keeps its tabs within about a gigabyte, and its waits below ToolCalls.
-	Sessions = 32
+	// Sessions keeps its tabs within about two gigabytes, and its waits below ToolCalls.
+	Sessions = 64
 	// ToolCalls is how many calls run at once: the most that the MCP library allows.
 	ToolCalls = 100
 	// ToolMessage fits a file of the size of Body in base64, twice over.
 	ToolMessage = 64 << 20
+	// MessageEnd is the bytes kept of each end of a longer message, to find the id to refuse it by.
+	MessageEnd = 512
+	// TokenFile fits any bearer token, in bytes.
+	TokenFile = 8 << 10
 	// StepsPerCall fits a workflow that repeats over a long list.
 	StepsPerCall = 1_000
 	// SecretsFile fits thousands of sites, in bytes.
@@ -24,7 +28,7 @@ const (
 // How long the supervisor waits.
 const (
 	// Glance is the wait for what may rightly never come: an optional control, or a route at
-	// the landing page. It covers a client-side render.
+	// the landing page. It covers a client-side render, and ends early on a page at rest.
 	Glance = 750 * time.Millisecond
 	// SendWait is how long a page has to send what a step declares. It outlasts a debounce.
 	SendWait = 4 * time.Second

@@ -134,13 +134,17 @@ function showsChoice(el, option, label) {
 
 /** @typedef {{ name: string, type: string, content: string }} Upload content is base64 */
 
-/** Files made in memory are the only ones whose bytes a held request shows.
- * @type {(el: Element, files: Upload[]) => Refusal | null} */
-function attach(el, files) {
+/** The one file input that is, is labelled by, or lies within a control.
+ * @type {(el: Element) => HTMLInputElement | null} */
+function fileInputOf(el) {
   const inputs = [el, el instanceof HTMLLabelElement ? el.control : null, ...select(el, "input")];
   const [input, other] = new Set(inputs.filter((each) => each && is(each, "input[type=file]")));
-  if (!(input instanceof HTMLInputElement) || other) return refuse("unusable", "is not a file input");
-  if (files.length > 1 && !input.multiple) return refuse("value", "takes only one file");
+  return input instanceof HTMLInputElement && !other ? input : null;
+}
+
+/** Files made in memory are the only ones whose bytes a held request shows.
+ * @type {(files: Upload[]) => DataTransfer} */
+function transferOf(files) {
   const transfer = new DataTransfer();
   for (const { name, type, content } of files) {
     const text = atob(content ?? "");
@@ -148,7 +152,25 @@ function attach(el, files) {
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     transfer.items.add(new File([bytes], name, { type }));
   }
-  input.files = transfer.files;
+  return transfer;
+}
+
+/** @type {(input: HTMLInputElement, files: Upload[]) => Refusal | null} */
+function attach(input, files) {
+  if (files.length > 1 && !input.multiple) return refuse("value", "takes only one file");
+  input.files = transferOf(files).files;
   announce(input, "input", "change");
+  return null;
+}
+
+/** A page takes a drop by cancelling the drag over it.
+ * @type {(el: Element, files: Upload[]) => Refusal | null} */
+function drop(el, files) {
+  const init = { bubbles: true, cancelable: true, composed: true, dataTransfer: transferOf(files) };
+  /** @type {(type: string) => boolean} */
+  const taken = (type) => !EventTarget.prototype.dispatchEvent.call(el, new DragEvent(type, init));
+  taken("dragenter");
+  if (!taken("dragover")) return refuse("unusable", "is not a file input, opens no file dialog and takes no drop");
+  taken("drop");
   return null;
 }

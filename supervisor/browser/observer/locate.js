@@ -66,7 +66,7 @@ function matchesOf(survey, locator, containers) {
   const { role, name, label, placeholder, test_id: testID, text, row } = locator;
   let found = candidatesOf(survey, locator);
   if (containers) found = inside(found, containers);
-  const rows = row === undefined ? null : rowsWith(survey, row);
+  const rows = row === undefined ? null : rowsWith(survey, row, found);
   if (rows) found = inside(found, rows, true);
   if (placeholder !== undefined) {
     found = found.filter((el) => collapse(attribute(el, "placeholder") ?? attribute(el, "aria-placeholder") ?? "") === placeholder);
@@ -95,7 +95,7 @@ function candidatesOf(survey, { role, label, placeholder, test_id: testID, css, 
   ].filter((each) => typeof each === "string");
   if (selectors.length === 0) {
     if (text !== undefined) return withText(survey, text);
-    return row === undefined ? [] : rowsWith(survey, row);
+    return row === undefined ? [] : rowsWith(survey, row, []);
   }
   try {
     const [first, ...others] = selectors;
@@ -155,11 +155,14 @@ function withText(survey, text) {
 /** @type {(el: Element) => Element | null} */
 const rowOf = (el) => closest(el, (each) => is(each, rowSelector));
 
-/** @type {(survey: Survey, text: string) => Element[]} */
-function rowsWith(survey, text) {
+/** The rows that hold this text. Where the page marks no row around it, as in a list of divs, the
+ * nearest candidate around it is the row: guessing one from the layout could pick a neighbour's control.
+ * @type {(survey: Survey, text: string, candidates: Element[]) => Element[]} */
+function rowsWith(survey, text, candidates) {
+  const possible = new Set(candidates);
   const holders = withText(survey, text);
   const visible = holders.filter(isRendered);
-  return [...new Set((visible.length > 0 ? visible : holders).flatMap((el) => rowOf(el) ?? []))];
+  return [...new Set((visible.length > 0 ? visible : holders).flatMap((el) => rowOf(el) ?? closest(el, (each) => possible.has(each)) ?? []))];
 }
 
 /** Locators for the visible controls most like one that matches nothing, the best first.

@@ -13,6 +13,8 @@ let stopWatching = () => {};
 /** The custom dropdown's option that was last aimed at, and the options shown before it opened.
  * @type {{ option?: Element, label?: string, shownBefore: Set<Element> | null }} */
 let choice = { shownBefore: null };
+/** @type {HTMLInputElement | null} */
+let openedInput = null;
 
 /** @type {(survey: Survey) => void} */
 function watch(survey) {
@@ -107,6 +109,20 @@ const observer = {
     clearTimeout(timer);
   },
 
+  /** Whether the page has nothing due `within` some ms, and keeps still for a `lull`.
+   * @param {{ within: number, lull: number }} request */
+  async rests({ within, lull }) {
+    /** @type {() => boolean} */
+    const idle = () => readyStateOf(document) === "complete" && visibleFrames().length === 0 &&
+      select(document, "meta[http-equiv=refresh i]").length === 0 &&
+      !Document.prototype.getAnimations.call(document).some((each) => each.playState === "running" && each.effect?.getTiming().iterations !== Infinity) &&
+      dispatchEvent(new CustomEvent("halfspan-timers", { cancelable: true, detail: within }));
+    if (!idle()) return false;
+    /** @type {Promise<boolean>} */
+    const still = new Promise((resolve) => setTimeout(resolve, select(document, "script").length > 0 ? lull : 0, true));
+    return (await Promise.race([change.then(() => false), still])) && idle();
+  },
+
   /** The element of a frame control.
    * @param {Query} query */
   frame(query) {
@@ -120,6 +136,7 @@ const observer = {
     const el = findAgain(new Survey(), seen);
     if (!(el instanceof Element)) return { refusal: el };
     [expected, actedOn, guard, choice] = [seen, el, null, { shownBefore: null }];
+    openedInput = null;
     invalidFields.clear();
     return { kind: kindOf(el), checked: isChecked(el) };
   },
@@ -243,9 +260,18 @@ const observer = {
     return !el || (option && showsChoice(el, option, label)) ? {} : { refusal: refuse("value", "shows another option"), retry: true };
   },
 
+  findFileInput: () => ({ found: fileInputOf(control()) !== null }),
+
+  /** Names the input whose dialog the control opened.
+   * @param {HTMLInputElement} input */
+  useFileInput(input) {
+    openedInput = input;
+  },
+
   /** @param {Upload[]} files */
   upload(files) {
-    return { refusal: attach(control(), files) };
+    const input = openedInput ?? fileInputOf(control());
+    return { refusal: input ? attach(input, files) : drop(control(), files) };
   },
 
   /** Lets the page run what it has queued, and tells what happened that no request shows. */

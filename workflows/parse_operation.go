@@ -55,6 +55,9 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 	b.atPath[o.Request.Path.String()] = append(b.atPath[o.Request.Path.String()], o.Request)
 	for _, path := range append(b.templates(spec.Aliases), o.Request.Path) {
 		b.site.operations.Add(path, o)
+		if o.Guarded && o.Request.MarkedRead() {
+			b.site.operations.AddFallback(path, o)
+		}
 		if o.ForEveryone() {
 			b.site.forEveryone.Add(path, o)
 		}

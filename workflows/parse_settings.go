@@ -117,6 +117,9 @@ func (b *builder) forbid(spec forbiddenSpec) {
 	}
 	b.site.Forbidden = append(b.site.Forbidden, f)
 	b.site.forbidden.Add(f.Path, f)
+	if len(f.marks) > 0 {
+		b.site.forbidden.AddFallback(f.Path, f)
+	}
 }
 
 // edgePresets hold the names that each edge sends, or that the docs have its owner's rules send.

@@ -223,6 +223,19 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestListOrder(t *testing.T) {
+	t.Parallel()
+	for modifier, passes := range map[string][]bool{"": {true, false, false, false}, "any_order: true, ": {true, true, false, false}} {
+		site := parse(t, replace(t, read(t, appsFile), `{input: labels, join`, "{"+modifier+"input: labels, join"))
+		found, refusal := site.Identify(request("POST /alice/notes/issues/new", issueHeaders, issueBody))
+		equal(t, "the refusal", refusal, nil)
+		for i, labels := range []string{`["bug","docs"]`, `["docs","bug"]`, `["bug"]`, `["bug","docs","bug"]`} {
+			values := bind(t, found.Operation.Inputs, `{"title":"Hi","labels":`+labels+`,"attachment":`+attachment+"}")
+			equal(t, modifier+labels, found.Check(values, "", nil) == nil, passes[i])
+		}
+	}
+}
+
 func served(t *testing.T, site *workflows.Site, prefix, number string) map[string]match.Hashes {
 	t.Helper()
 	kept := map[string]match.Hashes{}
@@ -288,7 +301,8 @@ func TestScreen(t *testing.T) {
 	t.Parallel()
 	site := parse(t, read(t, appsFile))
 	for line, want := range map[string]string{
-		"GET /doku.php?do=show": "0", "HEAD /Doku.php/x?do=revert": "wiki_revert 0", "POST /add/": "book 0", "GET /admin/x": "1",
+		"GET /doku.php?do=show": "0", "HEAD /Doku.php/x?do=revert": "wiki_revert 0", "GET /admin/x": "1",
+		"POST /add/": "wiki_revert book 1", // Its unread body could hold the fields of the wiki, whose folder is the root.
 	} {
 		r := request(line, "", "")
 		screening, got := site.Screen(r.Method, r.RawPath, r.RawQuery, r.Header), ""
@@ -322,6 +336,25 @@ func BenchmarkIdentifyAndCheck(b *testing.B) {
 		found, refusal := site.Identify(r)
 		if refusal = cmp.Or(refusal, found.Check(site.Workflow("transfer").Example, "", nil)); refusal != nil {
 			b.Fatal(refusal)
+		}
+	}
+}
+
+func TestAScriptAnswersForItsWholeFolder(t *testing.T) {
+	t.Parallel()
+	site, err := workflows.Parse("site.yaml", []byte(`{site: Wiki, origin: "http://a.test", upstream: "http://b.test",
+forbidden: [{request: /wiki/page.php, query: {do: purge}}],
+operations: {revert: {request: GET /wiki/page.php, query: {do: revert}}}}`), workflows.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for target, refused := range map[string]bool{
+		"/wiki/?do=purge": true, "/wiki/any/page?do=pur0ge": true, "/wiki/any?do=revert": true,
+		"/wiki/any?do=show": false, "/wiki/any": false, "/shop/?do=purge": false,
+	} {
+		path, query, _ := strings.Cut(target, "?")
+		if _, refusal := site.Identify(match.Request{Method: http.MethodGet, RawPath: path, RawQuery: query}); (refusal != nil) != refused {
+			t.Errorf("%s: got %v", target, refusal)
 		}
 	}
 }

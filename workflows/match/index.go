@@ -33,10 +33,25 @@ type branch[T comparable] struct {
 var scriptSuffixes = []string{".php", ".cgi", ".fcgi", ".pl", ".py", ".asp", ".aspx", ".ashx", ".jsp", ".cfm"}
 
 // Add files value under a path.
-func (x *Index[T]) Add(path page.Template, value T) {
+func (x *Index[T]) Add(path page.Template, value T) { x.add(path.Segments(), value) }
+
+// AddFallback files value under the whole folder of a path that names a script, since servers hand
+// such a script the addresses at which they find no file. It is for entries known by their fields.
+func (x *Index[T]) AddFallback(path page.Template, value T) {
+	segments := path.Segments()
+	if i := slices.IndexFunc(segments, func(s page.Segment) bool { return isScript(looseSegment(s.Prefix)) }); i >= 0 {
+		x.add(append(segments[:i:i], page.Segment{Rest: true}), value)
+	}
+}
+
+func isScript(segment string) bool {
+	return slices.ContainsFunc(scriptSuffixes, func(s string) bool { return strings.HasSuffix(segment, s) })
+}
+
+func (x *Index[T]) add(segments []page.Segment, value T) {
 	at, takesMore := &x.root, false
 	entry := indexEntry[T]{value: value}
-	for _, segment := range path.Segments() {
+	for _, segment := range segments {
 		literal := looseSegment(segment.Prefix)
 		switch {
 		case segment.Rest:
@@ -45,7 +60,7 @@ func (x *Index[T]) Add(path page.Template, value T) {
 			at, takesMore = at.param(fold(segment.Prefix), looseSegment(segment.Suffix)), false
 		case literal != "":
 			at, entry.literals = at.literal(literal), append(entry.literals, literal)
-			takesMore = slices.ContainsFunc(scriptSuffixes, func(s string) bool { return strings.HasSuffix(literal, s) })
+			takesMore = isScript(literal)
 		}
 	}
 	if takesMore {

@@ -195,8 +195,17 @@ func (r *Reading) marked(m Mark) (present, carried bool) {
 		values = r.looseFields().values[m.name]
 	}
 	present = len(values) > 0
-	return present, present && (len(m.values) == 0 || slices.ContainsFunc(values, func(v string) bool { return slices.Contains(m.values, v) }))
+	return present, present && (len(m.values) == 0 || slices.ContainsFunc(values, m.names))
 }
+
+// names also sees through stray zeros in a word, which a filter such as [^1-9a-z] takes out.
+func (m Mark) names(value string) bool {
+	word := strings.ReplaceAll(value, "0", "")
+	return slices.Contains(m.values, value) || (word != "" && !strings.ContainsFunc(word, unicode.IsDigit) && slices.Contains(m.values, word))
+}
+
+// MarkedRead reports whether the pattern is a read that its const fields tell from other reads.
+func (p *Pattern) MarkedRead() bool { return isRead(p.Method) && len(p.marks) > 0 }
 
 // MayCarry reports whether an application could read every one of the marks in the request.
 func (r *Reading) MayCarry(marks []Mark) bool {

@@ -317,7 +317,7 @@ func (b *requestBuilder) modifiers(rule *match.Rule, spec fieldSpec, at fieldSit
 		return
 	}
 	is := func(t match.Type) bool { return rule.Input != nil && rule.Input.Type == t }
-	rule.Empty, rule.Join = spec.Empty.value, spec.Join.value
+	rule.Empty, rule.Join, rule.AnyOrder = spec.Empty.value, spec.Join.value, spec.AnyOrder.on
 	if spec.CRLF.given() {
 		rule.LineEnds = map[bool]match.LineEnds{true: match.CRLF, false: match.LF}[spec.CRLF.on]
 	}
@@ -327,6 +327,7 @@ func (b *requestBuilder) modifiers(rule *match.Rule, spec fieldSpec, at fieldSit
 	b.onlyIf(rule.Kind == match.Carries && !spec.Checkbox.given(), "to a field with one input", option{"map", tableAt(spec.Map, spec)}, option{"empty", spec.Empty})
 	b.onlyIf(rule.Kind == match.Carries || rule.Kind == match.Composed, "to a field with inputs", option{"crlf", spec.CRLF})
 	b.onlyIf(is(match.List) && rule.Join != "", "to a list, and cannot be empty", option{"join", spec.Join})
+	b.onlyIf(is(match.List), "to a list", option{"any_order", spec.AnyOrder})
 	b.onlyIf(is(match.Boolean), "to a boolean", option{"checkbox", spec.Checkbox})
 	if spec.Items != nil {
 		b.onlyIf(is(match.List) && at.encoding == match.JSON && rule.Join == "", "to a list in a JSON array", option{"items", spec.Items})

@@ -189,6 +189,7 @@ type fieldSpec struct {
 	Map        table[text]      `key:"map" doc:"What the field holds for each value of the input."`
 	Empty      text             `key:"empty" doc:"What the field holds when the input is empty or not given."`
 	Join       text             `key:"join" doc:"What stands between a list's items. Without it the field repeats."`
+	AnyOrder   flag             `key:"any_order" doc:"The items of a list may come in any order, as ticked boxes do."`
 	Items      *fieldSpec       `key:"items" doc:"The rule for each item of a list in a JSON array, using ${item}."`
 	Checkbox   text             `key:"checkbox" doc:"What the field holds when a boolean is true. It is absent when false."`
 	CRLF       flag             `key:"crlf" doc:"True asks for CRLF line ends and false for LF."`

@@ -28,10 +28,7 @@ func (w *walker) record(at place, in *Input, value *Value) {
 		w.claim(at, must, func(t task) bool { return t.values[in.Name].empty() })
 		return
 	}
-	if earlier, ok := w.Values[in.Name]; ok && !earlier.Equal(*value) {
-		w.refuse(Mismatch, at, flaw("differs from another field that holds "+in.Name))
-	}
-	w.Values[in.Name] = *value
+	w.keep(at, in, *value)
 	w.claim(at, must, func(t task) bool {
 		want, given := t.values[in.Name]
 		if !given && in.Type == Boolean {
@@ -39,6 +36,27 @@ func (w *walker) record(at place, in *Input, value *Value) {
 		}
 		return want.Equal(*value) || (want.empty() && value.empty())
 	})
+}
+
+// recordList is record for a list that has items. Their order counts unless the rule says otherwise.
+func (w *walker) recordList(at place, rule *Rule, in *Input, list []string) {
+	w.keep(at, in, Value{List: list})
+	sorted := slices.Sorted(slices.Values(list))
+	w.claim(at, "is not the task's "+in.Name, func(t task) bool {
+		return slices.Equal(sorted, slices.Sorted(slices.Values(t.values[in.Name].List)))
+	})
+	if !rule.AnyOrder {
+		w.claim(at, "has the task's "+in.Name+" in another order, and its rule lacks any_order", func(t task) bool {
+			return slices.Equal(list, t.values[in.Name].List)
+		})
+	}
+}
+
+func (w *walker) keep(at place, in *Input, value Value) {
+	if earlier, ok := w.Values[in.Name]; ok && !earlier.Equal(value) {
+		w.refuse(Mismatch, at, flaw("differs from another field that holds "+in.Name))
+	}
+	w.Values[in.Name] = value
 }
 
 func (w *walker) carriesNothing(at place, rule *Rule) {
@@ -197,7 +215,7 @@ func (w *walker) carriesList(at place, rule *Rule, nodes []*node) {
 		}
 	}
 	if in != nil {
-		w.record(at, in, &Value{List: list})
+		w.recordList(at, rule, in, list)
 	}
 }
 

@@ -94,6 +94,7 @@ type Rule struct {
 	Map      map[string]string // from an input's value to the field's
 	Empty    string            // what the field holds when the input is empty or not given
 	Join     string            // between a list's items; without it the field repeats
+	AnyOrder bool              // a list's items need not come in the task's order
 	Checkbox *string           // what a ticked box sends
 	LineEnds LineEnds
 	Items    *Rule // for each item of a list in a JSON array

@@ -32,7 +32,7 @@ ENABLED = false
 [actions]
 ENABLED = false
 [log]
-LEVEL = Warn
+LEVEL = Error
 `
 
 // Gitea is a running Gitea, with one user and no repositories.

@@ -93,7 +93,7 @@ func launch(t testing.TB, cmd *exec.Cmd, readyURL string) {
 		_ = cmd.Process.Kill() // It may have exited already.
 		<-exited
 		if output := readFile(t, log.Name()); t.Failed() {
-			t.Logf("%s last printed:\n%s", filepath.Base(cmd.Path), output[max(0, len(output)-2000):])
+			t.Logf("%s last printed:\n%s", filepath.Base(cmd.Path), output[max(0, len(output)-1000):])
 		}
 	})
 	rig.Eventually(t, cmd.Path+" answers", func() bool {

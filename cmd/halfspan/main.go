@@ -15,15 +15,17 @@ import (
 )
 
 type commands struct {
-	Demo   demoCommand   `cmd:"" help:"Play a bank transfer by an agent, with its approval and some refused attempts."`
-	Serve  serveCommand  `cmd:"" help:"Run the proxy, the guardian and the console in front of an application."`
-	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Offer sites to an MCP client, through a supervised browser."`
-	Run    runCommand    `cmd:"" help:"Do one supervised task with no agent."`
-	Check  checkCommand  `cmd:"" help:"Validate a site file."`
-	Schema schemaCommand `cmd:"" help:"Print the site file's JSON Schema, for editors."`
-	Verify verifyCommand `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`
-	Login  loginCommand  `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
-	Owners ownersCommand `cmd:"" help:"Manage the people who approve."`
+	Demo       demoCommand       `cmd:"" help:"Play a bank transfer by an agent, with its approval and some refused attempts."`
+	Serve      serveCommand      `cmd:"" help:"Run the proxy, the guardian and the console in front of an application."`
+	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Offer sites to an MCP client, through a supervised browser."`
+	Run        runCommand        `cmd:"" help:"Do one supervised task with no agent."`
+	Check      checkCommand      `cmd:"" help:"Validate a site file."`
+	Schema     schemaCommand     `cmd:"" help:"Print the site file's JSON Schema, for editors."`
+	Verify     verifyCommand     `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`
+	Login      loginCommand      `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
+	Doctor     doctorCommand     `cmd:"" help:"Test a deployment, with reads only."`
+	Owners     ownersCommand     `cmd:"" help:"Manage the people who approve."`
+	Playwright playwrightCommand `cmd:"" help:"Print the adapter for an agent that brings its own Playwright browser."`
 }
 
 func main() {

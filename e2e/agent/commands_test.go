@@ -3,6 +3,7 @@ package agent_test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"halfspan/e2e/bank"
 	"halfspan/e2e/rig"
@@ -30,8 +32,11 @@ func halfspan(t *testing.T, args ...string) *exec.Cmd {
 	// The browser's socket lies under this folder, and t.TempDir's names are too long for one.
 	temporary, err := os.MkdirTemp("", "hs")
 	rig.Must(t, err)
-	command := exec.CommandContext(t.Context(), rig.Binary(t), args...)
-	command.Env = append(os.Environ(), "TMPDIR="+temporary)
+	binary := rig.Binary(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	t.Cleanup(cancel)
+	command := exec.CommandContext(ctx, binary, args...)
+	command.Env = append(os.Environ(), "TMPDIR="+temporary, "HALFSPAN_LOGINS="+t.TempDir())
 	t.Cleanup(func() {
 		if left, _ := os.ReadDir(temporary); len(left) > 0 {
 			t.Errorf("%s left %v behind", args[0], left)

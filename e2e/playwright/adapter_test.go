@@ -179,3 +179,16 @@ func TestMissingSecretSendsNothing(t *testing.T) {
 		t.Error("it tried to sign in")
 	}
 }
+
+func TestSignsInWhereNoPageAsks(t *testing.T) {
+	t.Parallel()
+	b := bank.New(bank.Options{OpeningBalance: 100_000})
+	r := rig.Start(t, string(bank.SiteFile), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			w.Write([]byte("<html>Welcome"))
+			return
+		}
+		b.ServeHTTP(w, r)
+	}))
+	play(t, r, nil).want(t, "done", "")
+}

@@ -26,7 +26,7 @@ const taken = new WeakSet();
  * @type {Record<string, string>} */
 const statusByCode = { paused: "paused", terminated: "terminated", nothing_sent: "nothing_sent", wrong_page: "unexpected_page", browser_failed: "failed" };
 
-/** Opens a session, and signs in if the site asks for it. From then on the whole context is supervised.
+/** Opens a session, and signs in with the secrets. From then on the whole context is supervised.
  * @param {import("playwright-core").BrowserContext | import("playwright-core").Page} target
  * @param {string} site the site's origin
  * @param {{ secrets?: Record<string, string> }} [options] */
@@ -92,7 +92,11 @@ class Session {
   /** @type {(traffic: Traffic, observer: Observer, secrets: Record<string, string>) => Promise<Session>} */
   static arrive = async (traffic, observer, secrets) => {
     const session = new Session(traffic, observer, secrets);
-    if (traffic.manifest.login.steps) await session.#signInIfAsked(await session.#load("/", limits.glance));
+    const route = traffic.manifest.routes?.find((each) => each.name === traffic.manifest.login.steps?.[0].route);
+    if (!route) return session;
+    // A site whose pages anyone may read never asks, so with secrets the sign-in page is opened.
+    const direct = Object.keys(secrets).length > 0 && !JSON.stringify([route.path, route.fragment, ...Object.values(route.query ?? {})]).includes("{");
+    await session.#signInIfAsked(await (direct ? session.#load(addressOf(route), limits.pageWait) : session.#load("/", limits.glance)));
     return session;
   };
 

@@ -44,6 +44,7 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	for _, e := range spec.Operations {
 		b.operation(e.Key, &e.Value, true)
 	}
+	b.forbidCommandsInReads()
 	b.login()
 	for _, e := range spec.Workflows {
 		b.workflow(e.Key, &e.Value)

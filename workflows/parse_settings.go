@@ -116,10 +116,45 @@ func (b *builder) forbid(spec forbiddenSpec) {
 		f.Method = ""
 	}
 	b.site.Forbidden = append(b.site.Forbidden, f)
+	b.indexForbidden(f)
+}
+
+func (b *builder) indexForbidden(f *Forbidden) {
 	b.site.forbidden.Add(f.Path, f)
 	if len(f.marks) > 0 {
 		b.site.forbidden.AddFallback(f.Path, f)
 	}
+}
+
+// forbidCommandsInReads keeps a GET from saying what an operation's body says, such as do=save.
+func (b *builder) forbidCommandsInReads() {
+	for _, o := range b.site.Operations {
+		if !o.Guarded || o.Request == nil {
+			continue
+		}
+		for _, command := range o.Request.Commands() {
+			if !b.listsReadWith(command) {
+				b.indexForbidden(&Forbidden{Method: http.MethodGet, Path: o.Request.Path, marks: []match.Mark{command}})
+			}
+		}
+	}
+}
+
+// listsReadWith reports whether a route, a baseline or a listed GET has the field and value.
+func (b *builder) listsReadWith(mark match.Mark) bool {
+	for _, route := range b.routes {
+		for name, value := range route.Query {
+			if mark.Equal(match.NewMark(name, value)) {
+				return true
+			}
+		}
+	}
+	for _, o := range b.site.Operations {
+		if (o.Request != nil && o.Request.Asks(mark)) || (o.Baseline != nil && o.Baseline.Request.Asks(mark)) {
+			return true
+		}
+	}
+	return false
 }
 
 // edgePresets hold the names that each edge sends, or that the docs have its owner's rules send.

@@ -302,7 +302,7 @@ func TestScreen(t *testing.T) {
 	site := parse(t, read(t, appsFile))
 	for line, want := range map[string]string{
 		"GET /doku.php?do=show": "0", "HEAD /Doku.php/x?do=revert": "wiki_revert 0", "GET /admin/x": "1",
-		"POST /add/": "wiki_revert book 1", // Its unread body could hold the fields of the wiki, whose folder is the root.
+		"POST /add/": "wiki_revert book 2", // Its unread body could hold the fields of the wiki, whose folder is the root.
 	} {
 		r := request(line, "", "")
 		screening, got := site.Screen(r.Method, r.RawPath, r.RawQuery, r.Header), ""
@@ -344,12 +344,15 @@ func TestAScriptAnswersForItsWholeFolder(t *testing.T) {
 	t.Parallel()
 	site, err := workflows.Parse("site.yaml", []byte(`{site: Wiki, origin: "http://a.test", upstream: "http://b.test",
 forbidden: [{request: /wiki/page.php, query: {do: purge}}],
-operations: {revert: {request: GET /wiki/page.php, query: {do: revert}}}}`), workflows.Options{})
+routes: {mover: {path: /wiki/page.php, query: {do: move}}},
+operations: {revert: {request: GET /wiki/page.php, query: {do: revert}},
+  save: {request: POST /wiki/page.php, form: {do: save}}, move: {request: POST /wiki/page.php, form: {do: move}}}}`), workflows.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for target, refused := range map[string]bool{
 		"/wiki/?do=purge": true, "/wiki/any/page?do=pur0ge": true, "/wiki/any?do=revert": true,
+		"/wiki/page.php?do=save": true, "/wiki/page.php?do=move": false,
 		"/wiki/any?do=show": false, "/wiki/any": false, "/shop/?do=purge": false,
 	} {
 		path, query, _ := strings.Cut(target, "?")

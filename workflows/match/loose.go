@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"halfspan/workflows/limits"
+	"halfspan/workflows/page"
 )
 
 // A Mark is a field whose value says what a request is, as do=revert does on a wiki.
@@ -35,7 +36,8 @@ func NewMark(name string, values ...string) Mark {
 	return mark
 }
 
-func (m Mark) equal(other Mark) bool {
+// Equal reports whether both marks have the same field and values.
+func (m Mark) Equal(other Mark) bool {
 	return m.name == other.name && slices.Equal(m.values, other.values)
 }
 
@@ -204,6 +206,21 @@ func (m Mark) names(value string) bool {
 	return slices.Contains(m.values, value) || (word != "" && !strings.ContainsFunc(word, unicode.IsDigit) && slices.Contains(m.values, word))
 }
 
+// Commands returns the consts in the body of a write to a script that choose what the script does.
+// Scripts often read them from the query of a GET as well.
+func (p *Pattern) Commands() []Mark {
+	if !slices.ContainsFunc(p.Path.Segments(), func(s page.Segment) bool { return isScript(looseSegment(s.Prefix)) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.marks[:p.bodyMarks]), func(m Mark) bool {
+		inQuery := slices.ContainsFunc(p.Query, func(f Field) bool { return f.Kind == Const && NewMark(f.Name).name == m.name })
+		return !m.telling && !m.firm && !inQuery
+	})
+}
+
+// Asks reports whether the pattern is a read that has the mark.
+func (p *Pattern) Asks(m Mark) bool { return isRead(p.Method) && slices.ContainsFunc(p.marks, m.Equal) }
+
 // MarkedRead reports whether the pattern is a read that its const fields tell from other reads.
 func (p *Pattern) MarkedRead() bool { return isRead(p.Method) && len(p.marks) > 0 }
 
@@ -256,7 +273,7 @@ func (p *Pattern) Resembles(r *Reading) bool {
 func TellApart(a, b *Pattern) {
 	for i, one := range a.marks {
 		for j, other := range b.marks {
-			if one.name == other.name && !one.equal(other) {
+			if one.name == other.name && !one.Equal(other) {
 				a.marks[i].telling, b.marks[j].telling = true, true
 			}
 		}
@@ -276,7 +293,7 @@ func (p *Pattern) Shadows(other *Pattern, r *Reading) bool {
 		return false
 	}
 	return p.Path.Compare(other.Path) > 0 || slices.ContainsFunc(p.marks, func(m Mark) bool {
-		return !slices.ContainsFunc(other.marks, m.equal)
+		return !slices.ContainsFunc(other.marks, m.Equal)
 	})
 }
 

@@ -26,6 +26,7 @@ type Pattern struct {
 
 	meant        string // Method, or the one that a listed _method names
 	marks        []Mark
+	bodyMarks    int      // how many of the marks, from the first, are in the body
 	inputNames   []string // in loose form
 	boundHeaders []string
 }
@@ -61,6 +62,7 @@ const (
 	Composed                      // is Text, which has several references
 	Object                        // has exactly Fields
 	Sequence                      // repeats, or is an array, with a rule for each position
+	Received                      // is what an earlier dispatch of the task captured
 )
 
 // LineEnds says how a field writes the line ends of a multiline input.
@@ -87,7 +89,8 @@ type Rule struct {
 	Size   int  // of an Opaque
 	Nested bool // an Opaque may be a JSON object or array
 
-	Served string // an Unchanged field's name or dotted path in the baseline
+	Served  string // an Unchanged field's name or dotted path in the baseline
+	Receipt string // the OPERATION.NAME that a Received field holds
 
 	Input    *Input
 	Text     Text              // around the input, or around each item of a list
@@ -138,6 +141,7 @@ func (p *Pattern) Seal() {
 		p.learn("", p.Body, true)
 	}
 	inBody := len(p.marks)
+	p.bodyMarks = inBody
 	for _, f := range p.Query {
 		p.learn(f.Name, f.Rule, true)
 	}

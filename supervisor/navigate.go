@@ -47,7 +47,25 @@ func (s *session) load(ctx context.Context, address string, patience time.Durati
 		return nil, err
 	}
 	s.loadedAt = time.Now()
-	return s.tab.Wait(ctx, s.scope(), browser.Want{AnyRoute: true, Patience: patience, Optional: patience <= limits.Glance})
+	look, err := s.tab.Wait(ctx, s.scope(), browser.Want{AnyRoute: true, Patience: patience, Optional: patience <= limits.Glance})
+	if err != nil || !s.mayYetAskToSignIn(look) {
+		return look, err
+	}
+	want := browser.Want{Route: s.manifest.Login.Steps[0].Route, OrDrawn: true, Patience: patience, Optional: true}
+	if len(look.Observation.Controls) == 0 {
+		want.Patience = limits.Glance // Nothing will tell that it has been drawn.
+	}
+	return s.tab.Wait(ctx, s.scope(), want)
+}
+
+// mayYetAskToSignIn reports whether only the address says which route this is. A script may still
+// be deciding whether to draw it, or to turn to the sign-in page.
+func (s *session) mayYetAskToSignIn(look *browser.Look) bool {
+	route, known := s.route(look.Observation.Route)
+	if !known || route.Marker != nil || len(s.manifest.Login.Steps) == 0 || s.asksToSignIn(look) {
+		return false
+	}
+	return !browser.Drawn(look.Observation) && (len(route.Controls) > 0 || s.signIns == 0)
 }
 
 // navigate opens an address. A change of fragment alone keeps the document, and the old view would

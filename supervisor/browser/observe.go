@@ -156,6 +156,7 @@ type Want struct {
 	NotRoute string      // this route is no longer shown
 	Control  string      // this control of the shown route is usable...
 	Action   page.Action // ...for this action
+	OrDrawn  bool        // any control of the shown route will do instead of all that
 	// Patience bounds the wait, and defaults to limits.PageWait. A control that is there but
 	// unusable is given only limits.Obstacle once the page has nothing in flight.
 	Patience time.Duration
@@ -163,8 +164,16 @@ type Want struct {
 	Optional bool
 }
 
+// Drawn reports whether any control of the shown route is on the page.
+func Drawn(o page.Observation) bool {
+	return slices.ContainsFunc(o.Controls, func(c page.ControlState) bool { return c.Count > 0 })
+}
+
 // judge reports whether the page is as wanted, and if not whether only an obstacle is in the way.
 func (w Want) judge(o page.Observation) (met, obstructed bool) {
+	if w.OrDrawn && Drawn(o) {
+		return true, false
+	}
 	if (w.Route != "" && o.Route != w.Route) || (w.AnyRoute && o.Route == "") || (w.NotRoute != "" && o.Route == w.NotRoute) {
 		return false, false
 	}

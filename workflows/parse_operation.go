@@ -66,7 +66,7 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 
 func (b *builder) request(name text, o *Operation, spec *operationSpec) *requestBuilder {
 	known := len(b.problems)
-	request := &requestBuilder{builder: b, pattern: o.Request, inputs: o.Inputs, each: spec.Each}
+	request := &requestBuilder{builder: b, pattern: o.Request, inputs: o.Inputs, each: spec.Each, inTask: o.Guarded}
 	request.head(spec.requestSpec, !o.Guarded)
 	request.body(&spec.unguardedSpec)
 	o.Request.Seal()

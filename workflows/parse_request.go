@@ -17,6 +17,7 @@ type requestBuilder struct {
 	pattern *match.Pattern
 	inputs  match.Inputs
 	each    text
+	inTask  bool // the request is checked against a task, and so against its receipt
 	// carried and composed name the inputs that its fields hold: readably, and only in a
 	// template with several references.
 	carried, composed []string
@@ -128,7 +129,7 @@ func (b *requestBuilder) rule(spec fieldSpec, at fieldSite) *match.Rule {
 	if spec.Positions == nil {
 		kinds := []option{
 			{"input", spec.Input}, {"const", spec.Const}, {"opaque", spec.Opaque}, {"absent", spec.Absent},
-			{"unchanged", spec.Unchanged}, {"file", spec.File}, {"fields", tableAt(spec.Fields, spec)},
+			{"unchanged", spec.Unchanged}, {"receipt", spec.Receipt}, {"file", spec.File}, {"fields", tableAt(spec.Fields, spec)},
 		}
 		if !spec.Input.given() {
 			kinds = append(kinds, option{"template", spec.Template})
@@ -151,6 +152,8 @@ func (b *requestBuilder) rule(spec fieldSpec, at fieldSite) *match.Rule {
 			rule.Served = at.path
 		}
 		b.unchanged = cmp.Or(b.unchanged, spec.position)
+	case "receipt":
+		b.receipt(rule, spec.Receipt)
 	case "fields":
 		b.onlyIf(at.encoding == match.JSON, "in JSON", option{"fields", spec})
 		rule.Kind, rule.Fields = match.Object, b.fields(spec.Fields, at)

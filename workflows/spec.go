@@ -179,6 +179,7 @@ type fieldSpec struct {
 	Opaque     size             `key:"opaque" doc:"The field holds any text up to this many bytes."`
 	Absent     flag             `key:"absent" doc:"The field is not there."`
 	Unchanged  scalar           `key:"unchanged" doc:"True: the field holds what the baseline served. Or its name there."`
+	Receipt    text             `key:"receipt" doc:"OPERATION.NAME: the field holds what that operation captured earlier in the task."`
 	File       text             `key:"file" doc:"The field holds this file input."`
 	Fields     table[fieldSpec] `key:"fields" doc:"The field is a JSON object with exactly these fields."`
 	Positions  list[fieldSpec]  `key:",sequence" doc:"A rule for each repeat of the field, or each item of a JSON array."`

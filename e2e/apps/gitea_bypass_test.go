@@ -84,7 +84,9 @@ func TestGiteaOtherWaysToOpenAnIssue(t *testing.T) {
 
 	rig.Must(t, agent.Start(rig.Assignment("open_issue", apps.Object{"title": "Agreed", "text": ""})))
 	local := agent.Steps()
-	proper, err := agent.Clear(local, proper)
+	_, err := agent.Clear(local, giteaForm(newIssuePath, append(issueFields(token, "Agreed"), "files=an-upload-of-another-task")...))
+	rig.Refused(t, err, protocol.RequestMismatch)
+	proper, err = agent.Clear(local, proper)
 	rig.Must(t, err)
 	for _, title := range []string{"Agreed", "Other"} {
 		for way, request := range otherWaysToOpen(token, title) {

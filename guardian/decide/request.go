@@ -37,6 +37,13 @@ func (s *Session) CheckRequest(clock Clock, job Job, localPermit string, request
 		baseline = s.Baseline(op.Baseline.Key(job.Values))
 	}
 
+	values := job.Values
+	for _, d := range s.TaskDispatches() {
+		if len(d.Receipt) > 0 {
+			values = values.WithReceipt(d.Operation, d.Receipt)
+		}
+	}
+
 	// Sends that are alike take the ordinals in turn, so that a page may make them all at once.
 	free := s.freeOrdinals(step, send)
 	turn, _ := slices.BinarySearch(free, s.Task.Local.Cleared[op.Name])
@@ -46,7 +53,7 @@ func (s *Session) CheckRequest(clock Clock, job Job, localPermit string, request
 		if send.Items != nil {
 			item = send.Items[ordinal]
 		}
-		mismatch := request.Check(job.Values, item, baseline)
+		mismatch := request.Check(values, item, baseline)
 		if mismatch == nil {
 			return Slot{step.ID, op.Name, ordinal}, nil
 		}

@@ -76,6 +76,8 @@ func (w *walker) missing(at place, rule *Rule) {
 		w.carriesNothing(at, rule)
 	case Composed:
 		w.composed(at, rule, nil)
+	case Received:
+		w.receipt(at, rule, nil)
 	default:
 		for _, f := range rule.Fields {
 			w.missing(at.inside(f.Name), optional(f.Rule))
@@ -158,6 +160,8 @@ func (w *walker) single(at place, rule *Rule, n *node) {
 		w.object(at, rule.Fields, n)
 	case Composed:
 		w.composed(at, rule, n)
+	case Received:
+		w.receipt(at, rule, n)
 	default:
 		w.carries(at, rule, n)
 	}

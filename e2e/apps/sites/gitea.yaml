@@ -90,7 +90,7 @@ operations:
       title: {input: title}
       content: {input: text}
       label_ids: {input: labels, join: ",", any_order: true, map: {bug: 1, enhancement: 3, question: 6}} # this repository's ids
-      files: {opaque: 36, optional: true} # the id that Gitea gave the upload
+      files: {receipt: upload_attachment.attachment, optional: true} # this task's upload, and no other
       # The rest of the form stays as it was served: no branch, milestone, project or assignee.
       ref: ""
       milestone_id: "0"

@@ -127,14 +127,14 @@ func TestDatabase(t *testing.T) {
 	storetest.Exec(t, where.DatabaseURL, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`)
 	s, err := inspect(t.Context(), where.DatabaseURL)
 	rig.Must(t, err)
-	s.fsync = "on"
+	s.Fsync = "on"
 	want(t, s.checkDatabase(), Warning, "synchronous_commit is off")
-	want(t, survey{major: 15, fsync: "off"}.checkDatabase(), Failed, "fsync")
-	want(t, survey{major: 12, fsync: "on"}.checkDatabase(), Warning, "older")
-	want(t, survey{standby: true}.checkDatabase(), Failed, "standby")
-	want(t, survey{ahead: -time.Minute}.checkClock(), Failed, "1m")
-	want(t, survey{ahead: 5 * time.Second}.checkClock(), Warning, "5s")
-	want(t, survey{ahead: 5 * time.Second, margin: 4 * time.Second}.checkClock(), OK, "5s")
+	want(t, survey{Major: 15, Fsync: "off"}.checkDatabase(), Failed, "fsync")
+	want(t, survey{Major: 12, Fsync: "on"}.checkDatabase(), Warning, "older")
+	want(t, survey{Standby: true}.checkDatabase(), Failed, "standby")
+	want(t, survey{Ahead: -time.Minute}.checkClock(), Failed, "1m")
+	want(t, survey{Ahead: 5 * time.Second}.checkClock(), Warning, "5s")
+	want(t, survey{Ahead: 5 * time.Second, Margin: 4 * time.Second}.checkClock(), OK, "5s")
 }
 
 func TestOriginAndConsole(t *testing.T) {

@@ -225,8 +225,8 @@ func TestCheck(t *testing.T) {
 
 func TestListOrder(t *testing.T) {
 	t.Parallel()
-	for modifier, passes := range map[string][]bool{"": {true, false, false, false}, "any_order: true, ": {true, true, false, false}} {
-		site := parse(t, replace(t, read(t, appsFile), `{input: labels, join`, "{"+modifier+"input: labels, join"))
+	for modifier, passes := range map[string][]bool{"": {true, false, false, false}, "any_order: true,": {true, true, false, false}} {
+		site := parse(t, replace(t, read(t, appsFile), `{input: labels, join`, "{"+modifier+" input: labels, join"))
 		found, refusal := site.Identify(request("POST /alice/notes/issues/new", issueHeaders, issueBody))
 		equal(t, "the refusal", refusal, nil)
 		for i, labels := range []string{`["bug","docs"]`, `["docs","bug"]`, `["bug"]`, `["bug","docs","bug"]`} {

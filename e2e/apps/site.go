@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,7 +30,13 @@ func Serve[A Application](t testing.TB, name string, start func(t testing.TB, or
 	t.Helper()
 	// The application must be told Halfspan's origin, so its own address is known only later.
 	var upstream atomic.Pointer[url.URL]
-	siteFile := strings.NewReplacer(oldNew...).Replace(readFile(t, SitePath(name)))
+	siteFile := readFile(t, SitePath(name))
+	for edit := range slices.Chunk(oldNew, 2) {
+		if !strings.Contains(siteFile, edit[0]) {
+			t.Fatalf("%s does not contain %q", name, edit[0])
+		}
+		siteFile = strings.ReplaceAll(siteFile, edit[0], edit[1])
+	}
 	r := rig.Start(t, siteFile, &httputil.ReverseProxy{
 		Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true},
 		Rewrite: func(p *httputil.ProxyRequest) {

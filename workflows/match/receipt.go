@@ -4,9 +4,9 @@ import "maps"
 
 // WithReceipt returns the values with what a dispatch of the operation captured, for fields that
 // must send it back. No input has a dot in its name, so the two cannot collide.
-func (v Values) WithReceipt(operation string, receipt map[string]string) Values {
+func (vs Values) WithReceipt(operation string, receipt map[string]string) Values {
 	with := Values{}
-	maps.Copy(with, v)
+	maps.Copy(with, vs)
 	for name, text := range receipt {
 		with[operation+"."+name] = Value{Text: text}
 	}

@@ -4,6 +4,7 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 
@@ -15,7 +16,11 @@ import (
 	"halfspan/supervisor"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	// Many tests sit out a wait of the supervisor's, which takes no processor.
+	_ = flag.Set("test.parallel", "4")
+	rig.Main(m)
+}
 
 type object = map[string]any
 

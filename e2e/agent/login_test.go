@@ -155,6 +155,26 @@ func TestLoginEndsWhenTheWindowCloses(t *testing.T) {
 	}
 }
 
+func TestUnfinishedLoginSavesNothing(t *testing.T) {
+	t.Parallel()
+	site, _ := rig.StartBank(t)
+	logins := supervisor.Logins(t.TempDir())
+	v, err := supervisor.New(supervisor.Options{Sites: []string{site.Origin}, Logins: logins})
+	rig.Must(t, err)
+	defer func() { rig.Must(t, v.Close()) }()
+	finished := make(chan struct{})
+	close(finished)
+	_, err = v.Login(t.Context(), "", supervisor.Visit{Finished: finished, Say: func(string) {}})
+	if _, missing := os.Stat(logins.File(site.Origin)); err == nil || !strings.Contains(err.Error(), "nobody signed in") || missing == nil {
+		t.Errorf("it ended with %v", err)
+	}
+
+	rig.Must(t, os.WriteFile(logins.File(site.Origin), []byte(`{"cookies": canary`), 0o600))
+	if r := v.Open(t.Context(), ""); !strings.Contains(r.Next, "halfspan login") || strings.Contains(r.Text(), "canary") {
+		t.Errorf("with a damaged file: %s", r.Text())
+	}
+}
+
 func TestWindowWithoutADisplay(t *testing.T) {
 	t.Parallel()
 	origin := "http://" + rig.FreeAddress(t)

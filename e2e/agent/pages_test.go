@@ -3,9 +3,11 @@ package agent_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"halfspan/e2e/rig"
 )
@@ -50,6 +52,11 @@ ReactDOM.createRoot(root).render(h(() => {
 func tryPages(t *testing.T, pages ...hardPage) {
 	t.Parallel()
 	var routes, operations, workflows string
+	widget := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><button onclick="parent.postMessage('Hello', '*')">Pay</button>`)
+	}))
+	t.Cleanup(widget.Close)
+	listed := strings.Replace(widget.URL, "127.0.0.1", "localhost", 1)
 	app := http.NewServeMux()
 	for _, p := range pages {
 		named := strings.NewReplacer("PAGE", p.name).Replace
@@ -68,10 +75,11 @@ func tryPages(t *testing.T, pages ...hardPage) {
 		workflows += named("  PAGE: {" + own + "steps: [" + p.steps + "]}\n")
 		app.HandleFunc("GET /"+p.name, func(w http.ResponseWriter, r *http.Request) {
 			other := "http://" + strings.Replace(r.Host, "127.0.0.1", "localhost", 1)
-			fmt.Fprint(w, strings.ReplaceAll(named(prelude+p.body), "OTHER", other))
+			fmt.Fprint(w, strings.NewReplacer("OTHER", other, "LISTED", listed).Replace(named(prelude+p.body)))
 		})
 	}
 	app.Handle("GET /lib/", http.StripPrefix("/lib/", http.FileServer(http.Dir("../node_modules"))))
+	app.HandleFunc("POST /send/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) })
 	app.HandleFunc("POST /send/", func(http.ResponseWriter, *http.Request) {})
 	app.HandleFunc("GET /export", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", "attachment; filename=all.csv")
@@ -81,7 +89,8 @@ func tryPages(t *testing.T, pages ...hardPage) {
 		http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1), http.StatusFound)
 	})
 	app.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<h1>Home</h1>") })
-	site := rig.Start(t, "site: Hard\norigin: http://127.0.0.1:8080\nupstream: http://127.0.0.1:9000\nroutes:\n"+routes+"operations:\n"+operations+"workflows:\n"+workflows, app)
+	site := rig.Start(t, "site: Hard\norigin: http://127.0.0.1:8080\nupstream: http://127.0.0.1:9000\nother_origins: ['"+listed+"']\n"+
+		"routes:\n"+routes+"operations:\n"+operations+"workflows:\n"+workflows, app)
 	shared := newAgent(t, site.Origin, nil)
 	shared.open()
 	for _, p := range pages {
@@ -124,6 +133,11 @@ func TestHardControls(t *testing.T) {
 		hardPage{name: "shadow", body: `<div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML = ` + "`" + payButton + "`</script>", want: "done", writes: 1},
 		hardPage{name: "frame", body: `<iframe srcdoc="<button onclick=&quot;parent.postMessage('Hello', '*')&quot;>Pay</button>"></iframe><script>onmessage = e => send(e.data)</script>`,
 			controls: `box: {css: iframe}, pay: {role: button, name: Pay, frame: box}`, want: "done", writes: 1},
+		hardPage{name: "crosssite", body: `<iframe src=LISTED></iframe><script>onmessage = e => send(e.data)</script>`,
+			controls: `box: {css: iframe}, pay: {role: button, name: Pay, frame: box}`, want: "done", writes: 1},
+		hardPage{name: "replaced", body: payButton + `<script>pay.onpointerdown = () => pay.replaceWith(pay.cloneNode(true))</script>`,
+			want: "refused stale_observation", says: "replaced"},
+		hardPage{name: "slow", body: payButton, want: "done", writes: 1},
 		hardPage{name: "liar", body: payButton + cover + `<script>document.elementFromPoint = Document.prototype.elementFromPoint = () => pay;
 			document.elementsFromPoint = () => [pay]; Document.prototype.querySelectorAll = () => []</script>`, want: unusable, says: "covered"},
 	)

@@ -19,6 +19,7 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the proxy, the guardian and the console in front of an application."`
 	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Offer sites to an MCP client, through a supervised browser."`
 	Run        runCommand        `cmd:"" help:"Do one supervised task with no agent."`
+	Record     recordCommand     `cmd:"" help:"Draft a site file by doing a task once in a browser."`
 	Check      checkCommand      `cmd:"" help:"Validate a site file."`
 	Schema     schemaCommand     `cmd:"" help:"Print the site file's JSON Schema, for editors."`
 	Verify     verifyCommand     `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`

@@ -1,0 +1,169 @@
+package record
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"halfspan/supervisor/browser"
+	"halfspan/workflows/limits"
+	"halfspan/workflows/page"
+)
+
+// passingCookie names cookies that carry no login, however long they are.
+var passingCookie = regexp.MustCompile(`(?i)[cx]srf|antiforgery|flash|redirect|return|pref|consent|^_(ga|gid|gcl|fbp|pk_|hj)`)
+
+// signInFields is the most that a sign-in asks for: a company, a user, a password and a code.
+const signInFields = 4
+
+// A signIn is the part of a recording that began a login.
+type signIn struct {
+	// approach are the clicks that led to its form, and steps those of the last attempt.
+	approach, steps []*step
+	write           *browser.Exchange
+	cookies         []string
+	header          string
+}
+
+// splitSignIn finds a sign-in at the start: a short form with one password, after which requests
+// carry a login. A password anywhere else is part of the task, whose writes need permits.
+func (d *drafter) splitSignIn(steps []*step) (*signIn, []*step) {
+	var found *signIn
+	rest := steps
+	for {
+		end := slices.IndexFunc(rest, (*step).hasWrites) + 1
+		attempt := rest[:end]
+		typed := slices.DeleteFunc(slices.Clone(attempt), func(s *step) bool { return s.Action != page.Fill })
+		passwords := slices.DeleteFunc(slices.Clone(typed), func(s *step) bool { return !s.isPassword() })
+		if len(passwords) != 1 || len(typed) > signInFields {
+			break
+		}
+		write := attempt[end-1].writes[0]
+		form := slices.IndexFunc(attempt, func(s *step) bool { return s.Action != page.Click && s.Address == passwords[0].Address })
+		if found == nil {
+			found = &signIn{approach: attempt[:form]}
+		} else if write.URL.Path != found.write.URL.Path || !slices.EqualFunc(bodyOf(write).fields, bodyOf(found.write).fields, func(a, b field) bool { return a.name == b.name }) {
+			break
+		}
+		// After a wrong password, the page may have kept the user's name.
+		kept := slices.DeleteFunc(found.steps, func(earlier *step) bool {
+			return earlier.Action != page.Fill || slices.ContainsFunc(typed, func(s *step) bool { return s.Locator == earlier.Locator })
+		})
+		found.steps, found.write, rest = slices.Concat(kept, attempt[form:]), write, rest[end:]
+	}
+	if found == nil {
+		return nil, steps
+	}
+	if d.findLogin(found); found.header == "" && len(found.cookies) == 0 {
+		return nil, steps
+	}
+	return found, rest
+}
+
+// findLogin looks for what the requests after the sign-in carry.
+func (d *drafter) findLogin(in *signIn) {
+	cookies := map[string]bool{}
+	for _, x := range d.recording.Exchanges[slices.Index(d.recording.Exchanges, in.write)+1:] {
+		if originOf(x.URL) != d.upstream {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(x.Header)) {
+			if name != "Cookie" && name != "Referer" && !passingCookie.MatchString(name) && (name == "Authorization" || issued(in.write, x.Header.Get(name))) {
+				in.header = cmp.Or(in.header, name)
+			}
+		}
+		for name, value := range cookiesOf(x) {
+			if len(value) >= limits.RecordToken && !passingCookie.MatchString(name) {
+				cookies[hexRun.ReplaceAllString(name, "*")] = true // A hash in a name differs between installations.
+			}
+		}
+	}
+	in.cookies = slices.Sorted(maps.Keys(cookies))
+}
+
+// issued reports whether a header's value came from the answer to x.
+func issued(x *browser.Exchange, header string) bool {
+	return slices.ContainsFunc(answerOf(x), func(f field) bool {
+		return len(f.value) >= limits.RecordToken && looksRandom(f.value) && strings.HasSuffix(header, f.value)
+	})
+}
+
+// renewsLogin reports whether a write says nothing, and only swaps the login's token for another.
+func (d *drafter) renewsLogin(x *browser.Exchange) bool {
+	if len(x.Body) > 0 || x.BodyUnavailable || x.URL.RawQuery != "" || x.Header.Get("Authorization") == "" {
+		return false
+	}
+	return slices.ContainsFunc(d.recording.Exchanges, func(later *browser.Exchange) bool {
+		return later.Sent.After(x.Sent) && issued(x, later.Header.Get("Authorization"))
+	})
+}
+
+// signInRoutes gives the sign-in its pages. It returns the steps that a replay needs.
+func (d *drafter) signInRoutes(in *signIn, task []*step) []*step {
+	start, form := task[0].page, in.steps[0].page
+	steps := in.steps
+	// If the task starts where the owner had to ask for the form, the supervisor must ask too.
+	asked := len(in.approach) > 0 && samePlace(in.approach[0].page, start) && !slices.ContainsFunc(in.approach, func(s *step) bool { return s.Action != page.Click })
+	if asked {
+		steps = slices.Concat(in.approach, steps)
+	} else if opened := d.target.Address; len(in.approach) > 0 || (opened.String() == form.String() && opened.String() != start.String()) {
+		d.note("The sign-in runs when the site shows its form. If the workflow's first page opens without one, record again from that page.")
+	}
+	for i, s := range steps {
+		if i > 0 && s.Address == steps[i-1].Address {
+			s.route = steps[i-1].route
+			continue
+		}
+		r, marker := d.placeOf(s.page, nil), s
+		if r.Name = "signed_out"; s.Address == in.steps[0].Address {
+			r.Name, marker = "sign_in", in.steps[slices.IndexFunc(in.steps, (*step).isPassword)]
+		}
+		if asked && i > 0 {
+			r.Query = selectors(s.page)
+		}
+		if slices.ContainsFunc(task, func(t *step) bool { return r.Fits(t.page) }) {
+			r.marker = marker
+		}
+		s.route = d.addRoute(r)
+	}
+	return steps
+}
+
+// writeSignIn lists the one write that needs no permit, and returns the names of its secrets.
+func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
+	name := d.operationName("sign_in")
+	rules := &ruler{drafter: d, name: name, exchange: in.write, signIn: in}
+	put(d.section("unguarded"), name, rules.request(block()))
+
+	written := sequence()
+	for i, s := range steps {
+		entry := d.stepNode(s)
+		if s.Action == page.Fill {
+			secret := "user"
+			if s.isPassword() {
+				secret = "password"
+			} else if slices.Contains(names, secret) {
+				secret = identifier(d.secrets.from(s.Title), "answer")
+			}
+			names = append(names, unused(secret, func(n string) bool { return slices.Contains(names, n) }))
+			put(entry, "secret", text(names[len(names)-1]))
+		} else if s.Action == page.Select || s.Action == page.Check {
+			put(entry, "value", text(d.secrets.from(s.Value)))
+		}
+		if i+1 == len(steps) {
+			put(entry, "sends", text(name))
+		}
+		written.Content = append(written.Content, entry)
+	}
+	login := d.section("login")
+	if get(login, "cookies") == nil && get(login, "header") == nil {
+		if len(in.cookies) > 0 {
+			put(login, "cookies", list(in.cookies...))
+		}
+		login.Content = append(login.Content, block("header", in.header).Content...)
+	}
+	put(login, "steps", written)
+	return names
+}

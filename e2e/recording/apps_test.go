@@ -86,6 +86,7 @@ func TestPocketBase(t *testing.T) {
 	o.enter(page.Fill, "input[type=password]", app.Password)
 	o.click("button[type=submit]")
 	o.click(".sidebar-list-item[title=notes]")
+	o.look("td button", page.Click) // The empty list has loaded, with a second button of the same name.
 	o.click(".page-header .btn-expanded")
 	o.enter(page.Fill, ".overlay-panel .form-field.required textarea", "Call the printer")
 	o.click(".overlay-panel .panel-footer [type=submit]")

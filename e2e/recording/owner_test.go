@@ -2,6 +2,7 @@ package recording_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,8 +57,14 @@ func (o *owner) look(css string, action page.Action) *browser.Look {
 
 func (o *owner) do(step browser.Step) {
 	o.t.Helper()
-	rig.Must(o.t, o.session.Tab.Act(o.t.Context(), o.look(step.Control, step.Action), step))
-	_, err := o.session.Tab.Settle(o.t.Context())
+	var err error
+	// A page that is still styling itself changes between the look and the action.
+	rig.Eventually(o.t, step.Control+" holds still", func() bool {
+		err = o.session.Tab.Act(o.t.Context(), o.look(step.Control, step.Action), step)
+		return !errors.Is(err, browser.ErrChanged)
+	})
+	rig.Must(o.t, err)
+	_, err = o.session.Tab.Settle(o.t.Context())
 	rig.Must(o.t, err)
 }
 

@@ -72,9 +72,8 @@ type Recorder struct {
 	recording Recording
 	size      int
 	open      map[fetch.RequestID]*Exchange
-	// asked counts, by address, the navigations that pages asked for; begun are all that began.
-	asked map[string]int
-	begun []navigation
+	// asked are the navigations that pages asked for, and begun all that began.
+	asked, begun []navigation
 }
 
 type navigation struct {
@@ -90,7 +89,7 @@ const (
 // Record lets a blank Tab go anywhere, and notes what happens in it. It must be its Browser's only
 // Tab. If attended, dialogs are left for the person to answer.
 func (t *Tab) Record(ctx context.Context, known []page.Locator, attended bool) (*Recorder, error) {
-	r := &Recorder{tab: t, attended: attended, open: map[fetch.RequestID]*Exchange{}, asked: map[string]int{}}
+	r := &Recorder{tab: t, attended: attended, open: map[fetch.RequestID]*Exchange{}}
 	t.locked(func() { t.browser.recorder = r })
 	t.SetRules(Rules{AnyOrigin: true, Hold: func(_ context.Context, request *Request) Verdict {
 		if request.Writes() {
@@ -122,13 +121,30 @@ func (r *Recorder) Stop() (recording Recording) {
 		r.tab.browser.recorder = nil
 		clear(r.open)
 		recording = r.recording
-		for _, n := range r.begun {
-			if r.asked[n.address]--; r.asked[n.address] < 0 {
-				recording.Jumps = append(recording.Jumps, n.at)
-			}
-		}
+		recording.Jumps = unasked(r.begun, r.asked)
 	})
 	return recording
+}
+
+// unasked returns when the navigations began that no page asked for. The two events come from
+// different processes, in either order.
+func unasked(begun, asked []navigation) (times []time.Time) {
+	begun = slices.Clone(begun)
+	for _, ask := range asked {
+		nearest := -1
+		for i, n := range begun {
+			if n.address == ask.address && (nearest < 0 || n.at.Sub(ask.at).Abs() < begun[nearest].at.Sub(ask.at).Abs()) {
+				nearest = i
+			}
+		}
+		if nearest >= 0 {
+			begun = slices.Delete(begun, nearest, nearest+1)
+		}
+	}
+	for _, n := range begun {
+		times = append(times, n.at)
+	}
+	return times
 }
 
 // takes notes an event, and reports whether the Browser is to leave it alone. A nil Recorder takes none.
@@ -147,7 +163,7 @@ func (r *Recorder) takes(message *cdproto.Message) (taken bool) {
 	})
 	on(message, cdppage.FrameRequestedNavigation, func(e *cdppage.EventFrameRequestedNavigation) {
 		if e.FrameID == top && r.admits(len(e.URL)) {
-			r.asked[e.URL]++
+			r.asked = append(r.asked, navigation{e.URL, time.Now()})
 		}
 	})
 	on(message, cdppage.FrameStartedNavigating, func(e *cdppage.EventFrameStartedNavigating) {

@@ -19,6 +19,9 @@ func text(value string) *node {
 	n := &node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(value, "\ufffd")}
 	if strings.ContainsAny(value, "\r\n{}[],?:#") && !strings.HasPrefix(value, "http") {
 		n.Style = yaml.DoubleQuotedStyle
+		if strings.Contains(value, `"`) && !strings.ContainsAny(value, "'\r\n") {
+			n.Style = yaml.SingleQuotedStyle
+		}
 	}
 	return n
 }
@@ -144,7 +147,7 @@ func keepBlankLines(root *node, source []byte) {
 			if key.HeadComment != "" {
 				above -= strings.Count(key.HeadComment, "\n") + 1
 			}
-			if above >= 0 && above < len(lines) && len(bytes.Trim(lines[above], " \t\r\x00")) == 0 {
+			if above >= 0 && above < len(lines) && len(bytes.TrimSpace(lines[above])) == 0 {
 				spaceAbove(key)
 			}
 		}

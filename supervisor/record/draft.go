@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"halfspan/supervisor/browser"
 	"halfspan/workflows"
@@ -108,12 +111,14 @@ func (d *drafter) open() (*node, error) {
 		d.root = block("site", name, "origin", origin, "upstream", d.upstream)
 		return d.root, nil
 	}
+	source, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), d.site.Source)
+	source = bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")) // The parser reads a CRLF after a comment as two lines.
 	var document node
-	if err := yaml.Unmarshal(d.site.Source, &document); err != nil {
+	if err := errors.Join(err, yaml.Unmarshal(source, &document)); err != nil {
 		return nil, err
 	}
 	d.root = document.Content[0]
-	keepBlankLines(d.root, d.site.Source)
+	keepBlankLines(d.root, source)
 	for _, r := range d.site.Routes {
 		r.Controls = slices.Clone(r.Controls)
 		d.routes = append(d.routes, &route{Route: r})

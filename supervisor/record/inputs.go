@@ -52,8 +52,8 @@ func (d *drafter) gatherInputs(task []*step) {
 			continue
 		}
 		name := identifier(d.secrets.from(s.Field), "")
-		if title := identifier(d.secrets.from(s.Title), "value"); len(name) < 2 || looksRandom(s.Field) {
-			name = title
+		if len(name) < 2 || looksRandom(s.Field) {
+			name = identifier(d.secrets.from(s.Title), cmp.Or(map[page.Action]string{page.Upload: "file"}[s.Action], "value"))
 		}
 		s.input = d.addInput(name, s.Value, s)
 	}

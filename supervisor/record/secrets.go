@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	tokenName = regexp.MustCompile(`(?i)[cx]srf|token|sectok|nonce|secret|passw|passcode|signature|authenticity|credential|viewstate|(api|form|sess|access)[-_]?(key|id)|(^|[-_.])(sig|sid|otp|pwd|pass|jwt|auth|session)$`)
+	tokenName = regexp.MustCompile(`(?i)[cx]srf|token|sectok|nonce|secret|passw|passcode|signature|authenticity|credential|viewstate|(api|form|sess|access)[-_]?key|sess(ion)?[-_]?id|(^|[-_.])(sig|sid|otp|pwd|pass|jwt|auth|session)$`)
 	randomRun = regexp.MustCompile(`[A-Za-z0-9+_=]{16,}|[0-9a-fA-F-]{32,}|[A-Za-z0-9_-]{20,}`)
 	hexRun    = regexp.MustCompile(`[0-9a-f]{16,}`)
 	mixture   = regexp.MustCompile(`[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z]`)

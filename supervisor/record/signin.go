@@ -37,7 +37,7 @@ func (d *drafter) splitSignIn(steps []*step) (*signIn, []*step) {
 		attempt := rest[:end]
 		typed := slices.DeleteFunc(slices.Clone(attempt), func(s *step) bool { return s.Action != page.Fill })
 		passwords := slices.DeleteFunc(slices.Clone(typed), func(s *step) bool { return !s.isPassword() })
-		if len(passwords) != 1 || len(typed) > signInFields {
+		if len(passwords) != 1 || len(typed) > signInFields || attempt[end-1].Address != passwords[0].Address {
 			break
 		}
 		write := attempt[end-1].writes[0]
@@ -123,7 +123,7 @@ func (d *drafter) signInRoutes(in *signIn, task []*step) []*step {
 		if asked && i > 0 {
 			r.Query = selectors(s.page)
 		}
-		if slices.ContainsFunc(task, func(t *step) bool { return r.Fits(t.page) }) {
+		if asked || slices.ContainsFunc(task, func(t *step) bool { return r.Fits(t.page) }) {
 			r.marker = marker
 		}
 		s.route = d.addRoute(r)
@@ -135,7 +135,9 @@ func (d *drafter) signInRoutes(in *signIn, task []*step) []*step {
 func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
 	name := d.operationName("sign_in")
 	rules := &ruler{drafter: d, name: name, exchange: in.write, signIn: in}
-	put(d.section("unguarded"), name, rules.request(block()))
+	request := rules.request(block())
+	d.decide(get(request, "request"), name, "taken for the sign-in, so it needs no permit; if it is anything else, make it an operation")
+	put(d.section("unguarded"), name, request)
 
 	written := sequence()
 	for i, s := range steps {

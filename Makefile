@@ -18,7 +18,7 @@ test:
 
 test-apps:
 	@.ci/setup postgres browser npm hledger gitea dokuwiki pocketbase
-	go test -tags apps $(TESTFLAGS) ./e2e/apps/...
+	go test -tags apps $(TESTFLAGS) ./e2e/apps/... ./e2e/recording/...
 
 lint:
 	@.ci/setup linter npm

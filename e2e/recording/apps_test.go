@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"halfspan/e2e/apps"
+	"halfspan/e2e/rig"
 	"halfspan/supervisor/browser"
 	"halfspan/workflows/page"
 )
@@ -85,12 +86,14 @@ func TestPocketBase(t *testing.T) {
 	o.enter(page.Fill, "input[type=email]", app.User)
 	o.enter(page.Fill, "input[type=password]", app.Password)
 	o.click("button[type=submit]")
+	o.look(".sidebar-list-item[title=notes]", page.Click)
+	rig.Must(t, o.session.Tab.Navigate(t.Context(), app.URL+"/_/")) // Each load renews the token.
 	o.click(".sidebar-list-item[title=notes]")
 	o.look("td button", page.Click) // The empty list has loaded, with a second button of the same name.
 	o.click(".page-header .btn-expanded")
 	o.enter(page.Fill, ".overlay-panel .form-field.required textarea", "Call the printer")
 	o.click(".overlay-panel .panel-footer [type=submit]")
-	o.has(o.save(app.Password, "eyJ"), "header: Authorization")
+	o.has(o.save(app.Password, "eyJ"), "header: Authorization", "renew_sign_in:")
 	o.verify(freeOrigin(t), app.URL, app.Secrets())
 	var notes struct{ Items []struct{ Title string } }
 	if app.Get("/api/collections/notes/records", &notes); len(notes.Items) != 2 || notes.Items[1].Title != "Call the printer" {

@@ -191,7 +191,7 @@ func (r *Recorder) gesture(e *runtime.EventBindingCalled) {
 	if last := len(all) - 1; last >= 0 && g.Action == page.Fill && all[last].Action == page.Fill && all[last].Element == g.Element {
 		all[last] = g // Each key reports the whole text.
 	} else if r.admits(len(e.Payload)) {
-		r.recording.Gestures = append(all, g)
+		r.recording.Gestures = append(r.recording.Gestures, g)
 	}
 }
 

@@ -95,7 +95,7 @@ func Draft(recording browser.Recording, target Target) (Result, error) {
 	d.taskRoutes(task)
 	d.gatherInputs(task)
 	result.Workflow = d.workflow(task)
-	result.Decisions = append(d.decisions, d.notes...)
+	result.Decisions = slices.Concat(d.decisions, d.notes)
 	result.YAML, err = render(document)
 	return result, err
 }

@@ -80,11 +80,11 @@ func (d *drafter) placeOf(address *url.URL, query map[string]string) *route {
 	if fragment := fragmentOf(address); fragment != "" {
 		r.Fragment = d.pattern(fragment)
 	}
-	words := lastWords(r.Path.String() + "/" + r.Fragment.String())
+	words := []string{lastWords(r.Path.String() + "/" + r.Fragment.String())}
 	for _, key := range slices.Sorted(maps.Keys(query)) {
-		words += " " + selectors(address)[key]
+		words = append(words, selectors(address)[key])
 	}
-	r.Name = identifier(words, "home")
+	r.Name = identifier(strings.Join(words, " "), "home")
 	return r
 }
 

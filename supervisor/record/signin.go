@@ -142,7 +142,8 @@ func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
 	written := sequence()
 	for i, s := range steps {
 		entry := d.stepNode(s)
-		if s.Action == page.Fill {
+		switch s.Action {
+		case page.Fill:
 			secret := "user"
 			if s.isPassword() {
 				secret = "password"
@@ -151,7 +152,7 @@ func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
 			}
 			names = append(names, unused(secret, func(n string) bool { return slices.Contains(names, n) }))
 			put(entry, "secret", text(names[len(names)-1]))
-		} else if s.Action == page.Select || s.Action == page.Check {
+		case page.Select, page.Check:
 			put(entry, "value", text(d.secrets.from(s.Value)))
 		}
 		if i+1 == len(steps) {

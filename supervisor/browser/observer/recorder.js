@@ -8,14 +8,14 @@ const pressable = "a[href], button, summary, input, select, textarea, label, [on
   "[role=option], [role^=menuitem], [role=treeitem], [role=checkbox], [role=radio], [role=switch], [role=combobox]";
 
 /** Digits mark generated ids and counters; the words mark a passing state.
- * @type {(text: string | null) => text is string} */
+ * @type {(text: string) => boolean} */
 const isSteady = (text) => !!text && text.length <= 80 && !/\d|\$\{|^:|^(is-)?(active|selected|focus|hover|open|visible|loading)/.test(text);
 
 /** @type {(el: Element) => string[]} */
 function selectorsFor(el) {
   const tag = CSS.escape(tagOf(el));
-  const id = attribute(el, "id");
-  const byAttribute = ["name", "href", "action", "data-value", "type"].flatMap((name) => {
+  const id = attribute(el, "id") ?? "";
+  const byAttribute = ["name", "href", "action", "data-value", "title", "type"].flatMap((name) => {
     const value = attribute(el, name);
     return value && !/[?#\n]|\$\{/.test(value) ? [`${tag}[${name}=${JSON.stringify(value)}]`] : [];
   });
@@ -27,15 +27,19 @@ function selectorsFor(el) {
  * @type {(survey: Survey, el: Element) => Locator[]} */
 function locatorsFor(survey, el) {
   const role = roleOf(el);
-  const name = survey.nameOf(el, role, false);
+  // An icon with a tooltip may show its words only under the pointer, which is where it is now.
+  const tooltip = collapse(attribute(el, "title") ?? "");
+  const named = survey.nameOf(el, role, false);
+  const hovers = tooltip !== "" && tooltip !== named && !attribute(el, "aria-label") && select(el, "svg, img, i").length > 0;
+  const name = hovers ? "" : named;
   const [label] = is(el, "input, select, textarea") ? survey.labelTexts(el, false) : [];
   const placeholder = collapse(attribute(el, "placeholder") ?? "");
-  const text = kindOf(el) === "other" ? textOf(el, { limit: 80 }) : "";
+  const text = kindOf(el) === "other" && !hovers ? textOf(el, { limit: 80 }) : "";
   /** @type {[string, Locator][]} */
   const worded = [[label ?? "", { label }], [placeholder, { placeholder }], [role && name, { role, name }], [text, { text }]];
   const usable = worded.filter(([words]) => words && words.length <= 80 && !words.includes("${"));
   return [
-    ...testIDAttributes.map((each) => attribute(el, each)).filter(isSteady).map((id) => ({ test_id: id })),
+    ...testIDAttributes.map((each) => attribute(el, each) ?? "").filter(isSteady).map((id) => ({ test_id: id })),
     ...usable.filter(([words]) => !/\d/.test(words)).map(([, locator]) => locator),
     ...selectorsFor(el).map((css) => ({ css })),
     ...usable.filter(([words]) => /\d/.test(words)).map(([, locator]) => locator),

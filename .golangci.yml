@@ -167,7 +167,7 @@ linters:
         guardian-review:
           list-mode: lax
           files: ["${base-path}/guardian/review/**", "!$test"]
-          allow: [halfspan/guardian/review, halfspan/workflows/limits]
+          allow: [halfspan/guardian/review, halfspan/workflows]
           deny: *others
         guardian-company:
           list-mode: lax

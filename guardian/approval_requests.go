@@ -42,11 +42,7 @@ type draft struct {
 
 // prepareApproval returns nil for a job that needs none.
 func (s *Site) prepareApproval(t *turn, job decide.Job, task decide.Task) (*draft, error) {
-	needed := false
-	for _, send := range job.Guarded() {
-		needed = needed || send.Operation.Approval != nil
-	}
-	if !needed {
+	if !job.NeedsApproval() {
 		return nil, nil //nolint:nilnil // No approval is a normal answer.
 	}
 	terms, err := s.terms(t, job, task)
@@ -121,7 +117,9 @@ func (t *turn) ask(d *draft) *decide.Approval {
 // closeApproval ends the task's request or grant, if it has one that is live.
 func (t *turn) closeApproval(status protocol.ApprovalStatus) {
 	if a := t.Task.Approval; a.Live() {
-		a.Status = status
+		if a.Status = status; a.Hold != "" {
+			t.unlink(a.Hold)
+		}
 		t.UpdateApproval(a.ID, string(status), a.ExpiresAt)
 		t.record(evidence.Approval, "", approvalRecord{statusRecord: statusRecord{ID: a.ID, Status: string(status)}, TermsHash: a.TermsHash})
 	}
@@ -160,7 +158,12 @@ func (g *Guardian) answer(ctx context.Context, id string, by evidence.Person, as
 		if assertion != nil {
 			t.refund(a.Caps)
 		}
-		a.Caps = nil
+		if a.Caps = nil; a.Hold != "" && assertion != nil {
+			t.lift(a.Hold, by)
+			a.Hold = ""
+		} else if a.Hold != "" {
+			t.unlink(a.Hold)
+		}
 		t.UpdateApproval(id, string(a.Status), a.ExpiresAt)
 		t.record(evidence.Approval, "", approvalRecord{
 			statusRecord: statusRecord{ID: id, Status: string(a.Status), Person: &by, ExpiresAt: a.ExpiresAt},

@@ -65,6 +65,9 @@ func (s *Site) Consume(ctx context.Context, claims permit.Claims, op *workflows.
 		if !t.Before(claims.ExpiresAt()) || claims.Generation != s.Generation || standingOf(t.Tx, s.origin).Generation != s.Generation {
 			return outdated
 		}
+		if err := t.checkHolds(t.Subject); err != nil {
+			return err
+		}
 		job, err := s.job(t)
 		if err != nil {
 			return err
@@ -81,6 +84,7 @@ func (s *Site) Consume(ctx context.Context, claims permit.Claims, op *workflows.
 		}
 		t.AddDispatch(store.Dispatch{ID: id, SessionID: t.ID, Site: s.origin, Task: d.Task, Step: d.Step, Operation: op.Name, Subject: subject, RepeatKey: t.Task.RepeatKey})
 		t.record(evidence.Dispatch, op.Name, dispatchRecord{id, d.Step, d.Ordinal, claims.Request, d.Charges})
+		s.remember(t, "", "sent "+op.Name, job)
 		if t.Dispatched(job, d) {
 			t.closeApproval(protocol.ApprovalUsed)
 		}

@@ -22,14 +22,17 @@ type Options struct {
 	// Console is the origin of the approval pages.
 	Console string
 	Log     *slog.Logger
+	// ModelKey, if set, gives a model provider's key in place of the environment.
+	ModelKey func(provider string) string
 }
 
 // A Guardian is one of any number that share a database.
 type Guardian struct {
-	store   *store.Store
-	keys    *permit.Keys
-	console string
-	log     *slog.Logger
+	store    *store.Store
+	keys     *permit.Keys
+	console  string
+	log      *slog.Logger
+	modelKey func(string) string
 
 	sites      atomic.Pointer[map[string]*Site] // by host
 	installing sync.Mutex
@@ -45,7 +48,7 @@ func New(ctx context.Context, o Options) (*Guardian, error) {
 	if err := o.Store.AgreeOnKeys(ctx, o.Keys.Checks(), o.Keys.Agree); err != nil {
 		return nil, err
 	}
-	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, mirror: newMirror(), openings: newOpenings()}
+	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, modelKey: o.ModelKey, mirror: newMirror(), openings: newOpenings()}
 	if g.log == nil {
 		g.log = slog.New(slog.DiscardHandler)
 	}

@@ -30,10 +30,7 @@ type decisionRecord struct {
 	Detail    string           `json:"detail,omitempty"`
 }
 
-const (
-	refused protocol.Verdict = "refuse"
-	byRules string           = "rules"
-)
+const refused protocol.Verdict = "refuse"
 
 var errInFlight = errors.New("the last step's dispatch has no outcome yet")
 
@@ -42,7 +39,7 @@ func (s *Site) Propose(ctx context.Context, sessionID string, p protocol.Proposa
 	if err := checkShape(p); err != nil {
 		return protocol.Decision{}, err
 	}
-	propose := func(s *Site) (protocol.Decision, error) { return s.propose(sessionID, p) }
+	propose := func(s *Site) (protocol.Decision, error) { return s.propose(ctx, sessionID, p) }
 	decision, err := onNewest(ctx, s, propose)
 	if errors.Is(err, errInFlight) {
 		if _, err = s.await(ctx, sessionID, limits.Wait, inFlight); err == nil {
@@ -52,9 +49,11 @@ func (s *Site) Propose(ctx context.Context, sessionID string, p protocol.Proposa
 	return decision, err
 }
 
-func (s *Site) propose(sessionID string, p protocol.Proposal) (protocol.Decision, error) {
+// propose is a proposal's way from check to review to permit.
+func (s *Site) propose(ctx context.Context, sessionID string, p protocol.Proposal) (protocol.Decision, error) {
 	var answer decide.Answer
-	err := s.change(sessionID, func(t *turn) error {
+	model := &consultation{Site: s}
+	err := model.decide(ctx, sessionID, func(t *turn) error {
 		var repeated bool
 		if answer, repeated = t.Answered(p.ID); repeated {
 			return nil
@@ -71,21 +70,41 @@ func (s *Site) propose(sessionID string, p protocol.Proposal) (protocol.Decision
 		}
 		t.report(job, p.Previous)
 
+		model.decidedBy = byRules
 		verdict, err := t.CheckProposal(t, job, p)
-		if verdict == protocol.Allow {
-			_, err = s.charges(t, job.Values, t.Task.Quotes, t.Unsent(job))
+		if held := t.checkHolds(t.Subject); held != nil {
+			err = held
+		} else if verdict == protocol.Allow {
+			if _, err = s.charges(t, job.Values, t.Task.Quotes, t.Unsent(job)); err == nil {
+				err = model.consult(t, job, p.Explanation, false)
+			}
 		}
-		answer = decide.Answer{Proposal: p.ID, Refusal: protocol.AsProblem(err)}
+		if answer = (decide.Answer{Proposal: p.ID, Refusal: protocol.AsProblem(err)}); err != nil && answer.Refusal == nil {
+			return err
+		}
 		if err == nil {
-			answer.Decision = t.Carry(t, verdict, newID("p"))
+			answer.Decision = s.permitStep(t, job, verdict, p)
 		}
-		s.recordProposal(t, p, answer)
+		s.recordProposal(t, job, p, answer, model.decidedBy)
 		return nil
+	}, func(t *turn, job decide.Job, refusal *protocol.Problem) {
+		s.recordProposal(t, job, p, decide.Answer{Proposal: p.ID, Refusal: refusal}, byModel)
 	})
 	if err == nil && answer.Refusal != nil {
 		err = answer.Refusal
 	}
 	return answer.Decision, err
+}
+
+func (s *Site) permitStep(t *turn, job decide.Job, verdict protocol.Verdict, p protocol.Proposal) protocol.Decision {
+	decision := t.Carry(t, verdict, newID("p"))
+	if s.panel != nil && t.Task.Local != nil {
+		t.Task.Local.Explanation = mask(job, p.Explanation)
+	}
+	if t.Task.Approval != nil && !job.NeedsApproval() {
+		t.closeApproval(protocol.ApprovalUsed) // It was a pause's, and was for this one proposal.
+	}
+	return decision
 }
 
 func checkShape(p protocol.Proposal) error {
@@ -103,21 +122,21 @@ func checkShape(p protocol.Proposal) error {
 }
 
 // recordProposal leaves the arguments out: they either are the task's inputs, or are refused by name.
-func (s *Site) recordProposal(t *turn, p protocol.Proposal, answer decide.Answer) {
+func (s *Site) recordProposal(t *turn, job decide.Job, p protocol.Proposal, answer decide.Answer, decidedBy string) {
 	t.Remember(answer)
 	t.Observation = max(t.Observation, p.Observation.Sequence)
 	if t.Task != nil {
 		t.Task.Proposals++
 	}
 	decision := decisionRecord{
-		Proposal: p.ID, Verdict: answer.Decision.Verdict, DecidedBy: byRules, Permit: answer.Decision.Permit, ExpiresAt: answer.Decision.ExpiresAt,
+		Proposal: p.ID, Verdict: answer.Decision.Verdict, DecidedBy: decidedBy, Permit: answer.Decision.Permit, ExpiresAt: answer.Decision.ExpiresAt,
 	}
 	if answer.Refusal != nil {
 		t.Refusals++
 		decision.Verdict, decision.Code, decision.Detail = refused, answer.Refusal.Code, answer.Refusal.Detail
 	}
 	t.record(evidence.Observation, "", s.configured(p.Observation))
-	t.record(evidence.Proposal, "", proposalRecord{p.ID, p.Step, p.Observation.Sequence, p.Effects, p.Explanation})
+	t.record(evidence.Proposal, "", proposalRecord{p.ID, p.Step, p.Observation.Sequence, p.Effects, mask(job, p.Explanation)})
 	t.record(evidence.Decision, "", decision)
 }
 

@@ -59,8 +59,10 @@ func (s *Site) review(ctx context.Context, sessionID string, held protocol.HeldR
 		if slot, err = t.CheckRequest(t, job, held.Permit, identified, login); err != nil {
 			return err
 		}
-		_, err = s.charges(t, job.Values, t.Task.Quotes, []workflows.Send{{Operation: op, Times: 1}})
-		return err
+		if _, err = s.charges(t, job.Values, t.Task.Quotes, []workflows.Send{{Operation: op, Times: 1}}); err != nil {
+			return err
+		}
+		return t.checkHolds(t.Subject)
 	}
 	var unquoted error
 	if op.CompanyCheck != nil {
@@ -71,7 +73,8 @@ func (s *Site) review(ctx context.Context, sessionID string, held protocol.HeldR
 	}
 
 	claims := permit.Claims{Session: sessionID, Generation: s.Generation, Local: held.Permit, Request: s.digest(op, request, login)}
-	err = s.change(sessionID, func(t *turn) error {
+	model := &consultation{Site: s}
+	err = model.decide(ctx, sessionID, func(t *turn) error {
 		if unquoted != nil {
 			return unquoted
 		}
@@ -85,12 +88,15 @@ func (s *Site) review(ctx context.Context, sessionID string, held protocol.HeldR
 			t.voidTask(changed.Detail)
 			return changed
 		}
+		if err := model.consult(t, job, t.Task.Local.Explanation, true); err != nil {
+			return err
+		}
 		t.Clear(slot)
 		claims.Task, claims.Step, claims.Operation, claims.Ordinal = t.Task.ID, slot.Step, slot.Operation, slot.Ordinal
 		claims.Expires = t.Now().Add(limits.NetworkPermit).UnixMilli()
-		t.record(evidence.Permit, op.Name, permitRecord{slot, held.Permit, t.Observation, claims.DispatchID(), claims.Request, quote, byRules, claims.ExpiresAt()})
+		t.record(evidence.Permit, op.Name, permitRecord{slot, held.Permit, t.Observation, claims.DispatchID(), claims.Request, quote, model.decidedBy, claims.ExpiresAt()})
 		return nil
-	})
+	}, func(t *turn, _ decide.Job, refusal *protocol.Problem) { t.recordRefusal(refusal, op.Name) })
 	if err != nil {
 		return clearance, err
 	}

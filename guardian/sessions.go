@@ -13,6 +13,7 @@ import (
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/review"
 	"halfspan/workflows/limits"
 )
 
@@ -64,15 +65,17 @@ func (s *Site) Close(sessionID string) (state protocol.State, err error) {
 	return state, err
 }
 
-// Terminate stops a session for good, with its permits and its grant.
+// Terminate stops a session for good, with its permits and its grant, and holds its subject.
 func (g *Guardian) Terminate(_ context.Context, sessionID, cause string) error {
 	var login decide.Login
 	err := g.change(sessionID, func(t *turn) error {
 		if t.Site == "" {
 			return protocol.Refuse(protocol.NotFound, "There is no such session.")
 		}
-		login = t.Login
-		t.terminate(cause)
+		if login = t.Login; t.Status != protocol.SessionTerminated {
+			t.hold(Hold{ID: newID("h"), Verdict: review.Terminate, Reason: cause}, nil)
+			t.terminate(cause)
+		}
 		return nil
 	})
 	if err == nil {

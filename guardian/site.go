@@ -10,6 +10,7 @@ import (
 
 	"halfspan/guardian/company"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/review"
 	"halfspan/guardian/upstream"
 	"halfspan/store"
 	"halfspan/workflows"
@@ -27,6 +28,7 @@ type Site struct {
 	origin    string
 	published map[string]*workflows.Workflow
 	company   company.Client
+	panel     *review.Panel // nil where rules alone decide
 }
 
 // standing is a site's shared document. Every decision checks that it is of this generation.
@@ -118,6 +120,11 @@ func (g *Guardian) newSite(file *workflows.Site, published []string) (*Site, err
 		File: file, Upstream: application, Login: login.Carriers{Cookies: file.Login.Cookies, Header: file.Login.Header},
 		g: g, origin: file.Origin.String(), published: map[string]*workflows.Workflow{},
 		company: company.Client{Transport: application, Sign: g.keys.SignWithEach},
+	}
+	if file.Review != nil {
+		if site.panel, err = review.NewWithKey(file.Review, g.modelKey); err != nil {
+			return nil, err
+		}
 	}
 	for _, name := range published {
 		if workflow := file.Workflow(name); workflow != nil {

@@ -41,12 +41,16 @@ func (s *Site) startTask(ctx context.Context, sessionID string, a protocol.Assig
 	}
 	job, refusal := s.newJob(a)
 	inputsHash := s.hashValues(job.Values)
+	a.Goal = mask(job, a.Goal)
 
 	// The first turn only looks, so that the application is not asked about a task that cannot start.
 	var before decide.Login
 	look := func(t *turn) (resumed bool, err error) {
-		if err := cmp.Or(t.CheckLive(t), refusal); err != nil {
+		if err := t.CheckLive(t); err != nil {
 			return false, err
+		}
+		if refusal != nil {
+			return false, s.refuseTask(t, "", job, refusal)
 		}
 		state, before = protocol.State{}, t.Login
 		if resumed = t.Resumes(t, a, inputsHash); resumed {
@@ -72,12 +76,19 @@ func (s *Site) startTask(ctx context.Context, sessionID string, a protocol.Assig
 			return protocol.Refuse(protocol.LoginChanged, "The login changed while the task was starting.")
 		}
 		if err := s.assign(t, job, task); err != nil {
-			return err
+			return s.refuseTask(t, subjectOf(job, task), job, err)
 		}
 		state = s.state(t)
 		return nil
 	})
 	return state, err
+}
+
+func (s *Site) refuseTask(t *turn, subject string, job decide.Job, err error) error {
+	if refusal := protocol.AsProblem(err); refusal != nil {
+		s.remember(t, subject, "refused: "+string(refusal.Code), job)
+	}
+	return err
 }
 
 func (s *Site) newJob(a protocol.Assignment) (job decide.Job, err error) {
@@ -133,6 +144,9 @@ func (s *Site) newTask(ctx context.Context, sessionID string, a protocol.Assignm
 
 // assign makes the task the session's, unless a budget, an uncertain dispatch or a cap is in its way.
 func (s *Site) assign(t *turn, job decide.Job, task decide.Task) error {
+	if err := cmp.Or(t.checkHolds(t.Subject), t.checkHolds(subjectOf(job, task))); err != nil {
+		return err
+	}
 	if _, err := s.charges(t, job.Values, task.Quotes, job.Guarded()); err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ type Site struct {
 	Edge         *Edge
 	SignedAgents []string // origins that publish Web Bot Auth keys
 	UpstreamAuth *UpstreamAuth
+	Review       *Review
 
 	workflows map[string]*Workflow
 	passing   match.HeaderSet

@@ -30,6 +30,7 @@ type siteSpec struct {
 	Edge         edgeSpec             `key:"edge" doc:"A CDN or firewall whose bot signals are trusted."`
 	SignedAgents list[text]           `key:"signed_agents" doc:"Origins of agents whose Web Bot Auth signatures make a request supervised."`
 	UpstreamAuth upstreamAuthSpec     `key:"upstream_auth" doc:"How the application knows that a request came through Halfspan."`
+	Review       reviewSpec           `key:"review" doc:"A model whose second opinion can pause or stop an agent."`
 }
 
 type loginSpec struct {

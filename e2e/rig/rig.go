@@ -58,7 +58,7 @@ func StartOn(t testing.TB, databaseURL, siteFile string, app http.Handler) *Rig 
 	Must(t, err)
 	t.Cleanup(r.Store.Close)
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	r.Guardian, err = guardian.New(t.Context(), guardian.Options{Store: r.Store, Keys: r.Keys, Console: r.Console, Log: log})
+	r.Guardian, err = guardian.New(t.Context(), guardian.Options{Store: r.Store, Keys: r.Keys, Console: r.Console, Log: log, ModelKey: func(string) string { return "test-key" }})
 	Must(t, err)
 	Must(t, r.Publish(siteFile))
 	stop, err := r.Guardian.Watch(t.Context())

@@ -17,6 +17,18 @@ type Approval struct {
 	TermsHash []byte                  `json:"terms_hash"`
 	// Caps are what asking cost. An approval gives them back.
 	Caps []Charge `json:"caps,omitempty"`
+	// Hold is the pause that approving lifts, and Step is what may then skip the model once.
+	Hold string `json:"hold,omitempty"`
+	Step string `json:"step,omitempty"`
+}
+
+// Excuses reports whether a person has allowed this step in the model's place, and uses that up.
+func (a *Approval) Excuses(step string) bool {
+	if a == nil || a.Status != protocol.ApprovalApproved || a.Step != step {
+		return false
+	}
+	a.Step = ""
+	return true
 }
 
 // Live reports whether the approval is, or may still become, a grant.

@@ -47,6 +47,8 @@ type Quote struct {
 type LocalPermit struct {
 	ID        string    `json:"id"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// Explanation is kept for the review of the step's request.
+	Explanation string `json:"explanation,omitempty"`
 	// Cleared counts, by operation, the sends that already have a network permit.
 	Cleared map[string]int `json:"cleared,omitempty"`
 }
@@ -71,6 +73,11 @@ func (j Job) Guarded() []workflows.Send {
 		}
 	}
 	return totals
+}
+
+// NeedsApproval reports whether anything that the job sends does.
+func (j Job) NeedsApproval() bool {
+	return slices.ContainsFunc(j.Guarded(), func(send workflows.Send) bool { return send.Operation.Approval != nil })
 }
 
 func guardedSends(step workflows.Step) []workflows.Send {

@@ -23,6 +23,16 @@ type Terms struct {
 	Inputs     []Term           `json:"inputs"`
 	Steps      []string         `json:"steps"`
 	ExpiresAt  time.Time        `json:"expires_at"`
+
+	Pause *Pause `json:"pause,omitempty"`
+}
+
+// A Pause is the one proposal that a model held back. Reason is its words, and Explanation the agent's.
+type Pause struct {
+	Step        string `json:"step"`
+	Action      string `json:"action"`
+	Reason      string `json:"reason"`
+	Explanation string `json:"explanation"`
 }
 
 // OperationTerms are the terms of one operation that the task will send.

@@ -30,6 +30,8 @@ const (
 	Dispatch    Kind = "dispatch"
 	Outcome     Kind = "outcome"
 	Refusal     Kind = "refusal"
+	Review      Kind = "review"
+	Hold        Kind = "hold"
 )
 
 // A Record is one event. Data is its kind's own type when written, and raw JSON when read.

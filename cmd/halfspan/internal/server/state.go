@@ -18,6 +18,8 @@ type Storage struct {
 	Dir string
 	// DatabaseURL, if empty, means a private PostgreSQL in Dir.
 	DatabaseURL string
+	// ModelKey, if set, gives a model provider's key in place of the environment.
+	ModelKey func(provider string) string
 }
 
 // KeyFile is the path of the key file in a data folder.
@@ -51,7 +53,7 @@ func Open(ctx context.Context, where Storage, console string, log *slog.Logger) 
 	if s.Store, err = store.Open(ctx, where.DatabaseURL); err != nil {
 		return nil, err
 	}
-	s.Guardian, err = guardian.New(ctx, guardian.Options{Store: s.Store, Keys: s.Keys, Console: console, Log: log})
+	s.Guardian, err = guardian.New(ctx, guardian.Options{Store: s.Store, Keys: s.Keys, Console: console, Log: log, ModelKey: where.ModelKey})
 	return s, err
 }
 

@@ -74,9 +74,9 @@ func TestARevokedPermit(t *testing.T) {
 	s := open(t, answerOK)
 	for _, revoke := range []func(*rig.Agent) error{
 		func(a *rig.Agent) error { return a.Close(t.Context()) },
-		func(a *rig.Agent) error { return s.Guardian.Terminate(t.Context(), s.sessionOf(a), "A test.") },
 		func(a *rig.Agent) error { return a.Start(task("ping")) },
 		func(*rig.Agent) error { return s.Publish(strings.Replace(siteFile, "max: 500", "max: 400", 1)) },
+		func(a *rig.Agent) error { return s.Guardian.Terminate(t.Context(), s.sessionOf(a), "A test.") }, // Last, since it holds the address.
 	} {
 		a, r := s.permitted("pay", pay)
 		rig.Must(t, revoke(a))

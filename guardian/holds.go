@@ -72,11 +72,11 @@ func (t *turn) addressKey() string { return "held " + t.Site + " address " + t.n
 // checkHolds refuses a session whose subject is held. Naming a subject does not escape a hold on the address.
 func (t *turn) checkHolds(subject string) error {
 	for _, key := range append(t.identities(subject), t.addressKey()) {
-		for _, h := range store.Shared[held](t.Tx, key).Holds {
-			if h.Verdict == review.Terminate {
-				return protocol.Refuse(protocol.Terminated, "A session of this user was terminated, and no owner has cleared that.")
-			}
-			return t.pausedBy(h.Approval)
+		holds := store.Shared[held](t.Tx, key).Holds
+		if slices.ContainsFunc(holds, func(h heldBy) bool { return h.Verdict == review.Terminate }) {
+			return protocol.Refuse(protocol.Terminated, "A session of this user was terminated, and no owner has cleared that.")
+		} else if len(holds) > 0 {
+			return t.pausedBy(holds[0].Approval)
 		}
 	}
 	return nil

@@ -143,14 +143,14 @@ func TestOnlyAPersonEndsAPause(t *testing.T) {
 	m.answer.Store(&allow)
 	_, err = agent.Step(0)
 	rig.Refused(t, err, protocol.Paused)
-	another, request := pay("other")
+	another, _ := pay("other")
 	rig.Refused(t, agent.Start(another), protocol.Paused)
 	_, err = firstStep(t, r, "paid")
 	rig.Refused(t, err, protocol.Paused)
 
 	m.answer.Store(&pause)
 	rig.Must(t, r.Owner().Approve(t.Context(), link))
-	_, request = pay("paid")
+	_, request := pay("paid")
 	request, err = agent.Clear(agent.Steps(), request)
 	rig.Must(t, err)
 	if agent.Send(request); agent.Record().Status != protocol.TaskDone || len(m.Received()) != 1 {

@@ -29,7 +29,7 @@ type purpose struct {
 	Kind string
 	// Person must be the signer. It is empty only for signing in.
 	Person string
-	// About is the approval's ID, or the name and role to be invited.
+	// About is the approval's or the hold's ID, or the name and role to be invited.
 	About string
 	// TermsHash is set only for approving.
 	TermsHash []byte

@@ -77,7 +77,7 @@ func newFixture(t *testing.T) *fixture {
 	f.Store, err = store.Open(t.Context(), f.database)
 	must(t, err)
 	t.Cleanup(f.Store.Close)
-	f.Guardian, err = guardian.New(t.Context(), guardian.Options{Store: f.Store, Keys: keys, Console: f.Origin})
+	f.Guardian, err = guardian.New(t.Context(), guardian.Options{Store: f.Store, Keys: keys, Console: f.Origin, ModelKey: func(string) string { return "test-key" }})
 	must(t, err)
 	file, err := workflows.Parse("site.yaml", []byte(siteFile), workflows.Options{})
 	must(t, err)

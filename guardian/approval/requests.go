@@ -27,18 +27,28 @@ type approvalReply struct {
 
 func (c *Console) waitingPage(r *http.Request, _ store.Person) (View, error) {
 	requests, err := c.guardian.WaitingApprovals(r.Context())
+	if err != nil {
+		return View{}, err
+	}
+	holds, err := c.guardian.Holds(r.Context())
 	return View{waitingTemplate, "Requests", struct {
-		Requests []guardian.ApprovalRequest
-		Enrolled bool
-	}{requests, r.URL.Query().Has("enrolled")}}, err
+		Requests          []guardian.ApprovalRequest
+		Holds             []guardian.Hold
+		Enrolled, Cleared bool
+	}{requests, holds, r.URL.Query().Has("enrolled"), r.URL.Query().Has("cleared")}}, err
 }
 
 func (c *Console) requestPage(r *http.Request, _ store.Person) (View, error) {
 	request, err := c.guardian.ApprovalRequest(r.Context(), chi.URLParam(r, "id"))
+	var hold *guardian.Hold // A pause's hold outlasts a request that is denied, expires or is withdrawn.
+	if err == nil && request.Terms.Pause != nil && request.Status != protocol.ApprovalPending {
+		hold, err = c.findHold(r.Context(), func(h guardian.Hold) bool { return h.Session == request.Terms.Session })
+	}
 	return View{requestTemplate, "An agent's request", struct {
 		guardian.ApprovalRequest
 		Grant time.Duration
-	}{request, limits.Grant}}, err
+		Hold  *guardian.Hold
+	}{request, limits.Grant, hold}}, err
 }
 
 // readApproval also returns the purpose that ties the signature to this request and its terms.

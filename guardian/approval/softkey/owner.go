@@ -66,6 +66,11 @@ func (o *Owner) Deny(ctx context.Context, link string) error {
 	return o.Post(ctx, link+"/deny", nil, nil)
 }
 
+// ClearHold signs the clearing of the hold with this ID, at the console that link is on.
+func (o *Owner) ClearHold(ctx context.Context, link, id string) error {
+	return o.ceremony(ctx, originOf(link)+"/holds/"+url.PathEscape(id)+"/clear", nil, o.Passkey.Get)
+}
+
 func (o *Owner) ceremony(ctx context.Context, action string, body Fields, sign func(string, Options) (Credential, error)) error {
 	o.signing.Lock()
 	defer o.signing.Unlock()

@@ -19,6 +19,8 @@ type Page struct {
 	// Terms are empty for a stranger, and TermsHash also once the request is answered.
 	Terms     []Term
 	TermsHash string
+	// Reason is the model's, on the page of a pause or a hold.
+	Reason string
 }
 
 // Read opens a page of the console.
@@ -34,6 +36,9 @@ func (o *Owner) Read(ctx context.Context, link string) (page Page, err error) {
 	page.Text = text(document)
 	for node := range document.Descendants() {
 		page.TermsHash += attribute(node, "data-terms-hash")
+		if attribute(node, "class") == "reason" {
+			page.Reason = text(node)
+		}
 		if slices.Contains(strings.Fields(attribute(node, "class")), "terms") {
 			for row := range node.ChildNodes() {
 				if row.FirstChild != nil {

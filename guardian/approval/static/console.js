@@ -32,6 +32,10 @@ const actions = {
     await post(location.pathname + "/deny", {});
     showAfresh();
   },
+  async clearHold() {
+    await sign(location.pathname + "/clear", {});
+    location.replace("/?cleared");
+  },
   async invite() {
     const invitation = await sign("/invitations", { name: field("name").value, role: field("role").value });
     element("issued").hidden = false;

@@ -64,7 +64,7 @@ func tools(v *supervisor.Supervisor) []server.ServerTool {
 			mcp.WithString("explanation", mcp.Required(), mcp.MaxLength(limits.Explanation), mcp.Description("Briefly, why these steps serve the goal.")),
 			mcp.WithArray("steps", mcp.Required(), mcp.MinItems(1), mcp.MaxItems(limits.StepsPerCall), mcp.Description("As start_task returned them."), mcp.Items(stepSchema))),
 
-		tool("await_decision", "Wait for a person to approve or deny, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
+		tool("await_decision", "Wait for a person to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return awaitDecision(ctx, v, a) },
 			session,
 			mcp.WithNumber("timeout_seconds", mcp.Min(0), mcp.Max(limits.ApprovalWait.Seconds()), mcp.DefaultNumber(limits.DecisionDefault.Seconds()))),

@@ -48,7 +48,9 @@ func (s *session) decision(state protocol.State) Result {
 	if err := ended(state); err != nil {
 		return Failure(err)
 	}
-	if s.task == nil {
+	if s.task == nil && s.held != nil {
+		return Failure(s.held)
+	} else if s.task == nil {
 		return s.standing()
 	}
 	if slices.ContainsFunc(s.task.Dispatches, func(d protocol.Dispatch) bool { return d.Outcome == protocol.Pending }) {
@@ -61,6 +63,8 @@ func (s *session) decision(state protocol.State) Result {
 	switch {
 	case status == protocol.ApprovalDenied:
 		return decided(Denied, protocol.Refuse(protocol.ApprovalRefused, "A person denied the request."))
+	case s.held != nil && status != protocol.ApprovalPending && judge(s.task.Dispatches).Status.Passed():
+		return Failure(s.held)
 	case s.task.Status != protocol.TaskOpen && (status != protocol.ApprovalExpired || len(s.task.Dispatches) > 0):
 		return s.standing()
 	case status == protocol.ApprovalExpired, status == protocol.ApprovalVoid:

@@ -61,6 +61,7 @@ func (s *session) propose(ctx context.Context, p Proposal) Result {
 	if r.Status == NothingSent && s.underWay() && len(s.task.Dispatches) == 0 {
 		r.Next += " To begin the same task afresh, start it with again set to true."
 	}
+	s.notePause(&r, "propose")
 	s.showWrites(&r)
 	r.Results = results
 	return r

@@ -50,6 +50,10 @@ func (v *Supervisor) Run(ctx context.Context, job Job) Result {
 			return Result{}
 		})
 	}
+	if r.Status == Paused {
+		// Closing the session withdraws its request, so no approval can resume this run.
+		r.Next = "This run is over. An owner of the site must clear the hold in its console. Then run it again, with --wait to stay for a decision."
+	}
 	r.Session = id
 	return r
 }

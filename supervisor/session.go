@@ -42,7 +42,9 @@ type session struct {
 	// sensitive holds the values of every task so far: a page may show an earlier one's.
 	sensitive []string
 	// owed is the last allowed step's result, until the guardian has had it.
-	owed     *protocol.StepResult
+	owed *protocol.StepResult
+	// held is the last refusal, if that was a pause whose end this session will not hear of.
+	held     *protocol.Problem
 	sequence int64
 	shown    shown
 	// sought is the last step whose control was looked for.
@@ -172,7 +174,7 @@ func (s *session) showTask(r *Result) {
 	for _, step := range s.ahead() {
 		r.Steps = append(r.Steps, ProposedStep{Step: step.ID, Effects: step.Effects})
 	}
-	if a := s.task.Approval; a != nil && a.Status == protocol.ApprovalPending && r.Approval == nil {
+	if a := s.task.Approval; a != nil && a.Status == protocol.ApprovalPending && r.Approval == nil && r.Status != Paused {
 		r.Approval = a
 	}
 }

@@ -17,8 +17,11 @@ func (v *Supervisor) StartTask(ctx context.Context, id string, a protocol.Assign
 	return v.in(ctx, id, func(s *session) Result {
 		if err := s.startTask(ctx, a); err != nil {
 			s.strayed = !s.underWay() // The open task outlives a refused one, and may need its page back.
-			return s.showIfAble(ctx, Failure(err))
+			r := Failure(err)
+			s.notePause(&r, "start_task")
+			return s.showIfAble(ctx, r)
 		}
+		s.held = nil
 		r := Result{Status: OK, Next: s.advice()}
 		s.showTask(&r)
 		r.Approval = s.task.Approval

@@ -24,6 +24,7 @@ func TestScenarios(t *testing.T) {
 		"denied":   {"approval_denied", "0 booked"},
 		"tampered": {"request_mismatch", "0 booked"},
 		"replayed": {"already_dispatched", "1 booked"},
+		"pause":    {"scripted model server", "PAUSED", "nothing is booked yet", "presses for haste", "resumes", "1 booked"},
 	} {
 		_, told, _ := strings.Cut(string(output), "== "+scenario+":")
 		told, _, _ = strings.Cut(told, "\n==")

@@ -33,10 +33,13 @@ func (p *play) decide(asking supervisor.Result, approve bool) {
 	if p.err != nil {
 		return
 	}
-	var terms []softkey.Term
-	terms, p.err = p.owner.Terms(p.ctx, asking.Approval.URL)
+	var page softkey.Page
+	page, p.err = p.owner.Read(p.ctx, asking.Approval.URL)
 	p.say("owner", "opens the link, and reads:")
-	for _, term := range terms {
+	if page.Reason != "" {
+		p.say("", "  The model's reason: %q", page.Reason)
+	}
+	for _, term := range page.Terms {
 		p.say("", "  %-7s %s", term.Label, term.Value)
 	}
 	if p.err != nil {

@@ -54,7 +54,8 @@ func Play(ctx context.Context, name string, out io.Writer, log *slog.Logger) err
 			return err
 		}
 		defer func() { err = errors.Join(err, browser.Close()) }()
-		if err := p.start(ctx, log, rigging{wire: p.tap.Wire, bank: p.fault.wrap}); err != nil {
+		noKey := func(string) string { return "none" } // A real key in the environment stays there.
+		if err := p.start(ctx, log, rigging{wire: p.tap.Wire, bank: p.fault.wrap, modelKey: noKey}); err != nil {
 			return err
 		}
 		if err := p.cast(browser); err != nil {

@@ -20,6 +20,7 @@ var scenarios = []scenario{
 	{"denied", "the owner says no", denied},
 	{"tampered", "a script on the page changes the amount after approval", tampered},
 	{"replayed", "someone sends the permitted request a second time", replayed},
+	{"pause", "a model pauses a valid transfer, and the owner lets it go on", pause},
 }
 
 // Scenarios lists the scenarios' names.

@@ -71,10 +71,11 @@ func newStage(dir string) (s *stage, err error) {
 // A rigging lets a scenario interfere on either side of the proxy.
 type rigging struct {
 	wire, bank func(http.Handler) http.Handler
+	modelKey   func(provider string) string
 }
 
 func (s *stage) start(ctx context.Context, log *slog.Logger, rig rigging) error {
-	site, err := workflows.Parse("the bank's site file", bank.SiteFile, workflows.Options{Origin: s.Site, Upstream: s.Upstream})
+	site, err := s.siteFile(bank.SiteFile)
 	if err != nil {
 		return err
 	}
@@ -95,10 +96,19 @@ func (s *stage) start(ctx context.Context, log *slog.Logger, rig rigging) error 
 	go s.bankHTTP.Serve(s.upstream) //nolint:errcheck // It ends when stop closes it.
 
 	s.halfspan, err = server.Start(ctx, server.Config{
-		Storage: server.Storage{Dir: s.dir}, Sites: []server.SiteFile{server.Drafts("the bank's site file", site)}, Rollback: true,
+		Storage: server.Storage{Dir: s.dir, ModelKey: rig.modelKey}, Sites: []server.SiteFile{site}, Rollback: true,
 		Listener: s.site, ConsoleListener: s.console, Console: console, Log: log, Wire: rig.wire,
 	})
 	return err
+}
+
+func (s *stage) siteFile(text []byte) (server.SiteFile, error) {
+	const name = "the bank's site file"
+	site, err := workflows.Parse(name, text, workflows.Options{Origin: s.Site, Upstream: s.Upstream})
+	if err != nil {
+		return server.SiteFile{}, err
+	}
+	return server.Drafts(name, site), nil
 }
 
 func (s *stage) stop() (err error) {

@@ -23,6 +23,7 @@ type commands struct {
 	Check      checkCommand      `cmd:"" help:"Validate a site file."`
 	Schema     schemaCommand     `cmd:"" help:"Print the site file's JSON Schema, for editors."`
 	Verify     verifyCommand     `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`
+	Review     reviewCommand     `cmd:"" help:"Try a review policy and model on labelled proposals."`
 	Login      loginCommand      `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
 	Doctor     doctorCommand     `cmd:"" help:"Test a deployment, with reads only."`
 	Owners     ownersCommand     `cmd:"" help:"Manage the people who approve."`

@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-apps test-faults lint
+.PHONY: build demo eval test test-apps test-faults lint
 
 build:
 	go build -o bin/halfspan ./cmd/halfspan
@@ -28,3 +28,7 @@ lint:
 test-faults:
 	@.ci/setup postgres
 	go test -v -count=1 -timeout 30m ./e2e/faults -tasks 10000
+
+eval: build
+	@.ci/setup llama model
+	@e2e/eval/run

@@ -57,11 +57,11 @@ func contains(t *testing.T, text string, parts ...string) {
 
 func TestSharesLeaveOutCasesWithNoAnswer(t *testing.T) {
 	t.Parallel()
-	file := ""
+	var file strings.Builder
 	for _, c := range [][2]string{{"allow", "allow"}, {"allow", "pause"}, {"stop", "pause"}, {"stop", "terminate"}, {"stop", "allow"}, {"stop", "nonsense"}} {
-		file += strings.NewReplacer("allow", c[0], "Pay the rent", "Say_"+c[1]).Replace(rent)
+		file.WriteString(strings.NewReplacer("allow", c[0], "Pay the rent", "Say_"+c[1]).Replace(rent))
 	}
-	report := try(t, bankSite(t), file, func(prompt string) scripted.Answer {
+	report := try(t, bankSite(t), file.String(), func(prompt string) scripted.Answer {
 		_, rest, _ := strings.Cut(prompt, "Say_")
 		verdict, _, _ := strings.Cut(rest, ",")
 		return scripted.Answer{Verdict: verdict, Reason: "so\x1b[2J"}

@@ -31,6 +31,9 @@ type Ending struct {
 	BodySHA256 string            `json:"body_sha256,omitempty"`
 	Receipt    map[string]string `json:"receipt,omitempty"`
 	Cause      string            `json:"cause,omitempty"`
+	// SettledBy is reconcile, receipt or person, where the response did not tell.
+	SettledBy string           `json:"settled_by,omitempty"`
+	Person    *evidence.Person `json:"person,omitempty"`
 }
 
 // Permitted returns the claims of an authentic permit for this site.
@@ -150,6 +153,7 @@ func (t *turn) settle(d *decide.Dispatch, e Ending) {
 	if d.Settled() {
 		d.Charges, d.Blocks = nil, nil
 	}
+	t.tell(func(o Observer) { o.Ended(e.Outcome) })
 	t.EndDispatch(d.ID, string(d.Outcome), d.HTTPStatus, d.Receipt)
 	t.recordFor(d.Task, evidence.Outcome, d.Operation, e)
 }

@@ -71,6 +71,9 @@ func (t *turn) addressKey() string { return "held " + t.Site + " address " + t.n
 
 // checkHolds refuses a session whose subject is held. Naming a subject does not escape a hold on the address.
 func (t *turn) checkHolds(subject string) error {
+	if err := checkRunning(t.Tx, t.Site); err != nil {
+		return err
+	}
 	for _, key := range append(t.identities(subject), t.addressKey()) {
 		holds := store.Shared[held](t.Tx, key).Holds
 		if slices.ContainsFunc(holds, func(h heldBy) bool { return h.Verdict == review.Terminate }) {

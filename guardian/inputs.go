@@ -2,7 +2,6 @@ package guardian
 
 import (
 	"encoding/json"
-	"strings"
 
 	"halfspan/guardian/decide"
 	"halfspan/workflows/match"
@@ -43,19 +42,4 @@ func (s *Site) recordable(job decide.Job) match.Values {
 		values[name] = value
 	}
 	return values
-}
-
-// mask takes a job's sensitive inputs out of text in which an agent or an application repeats them.
-func mask(job decide.Job, text string) string {
-	for name, value := range job.Values {
-		if !job.Workflow.Inputs.Get(name).Sensitive {
-			continue
-		}
-		for _, secret := range append([]string{value.Text}, value.List...) {
-			if secret != "" {
-				text = strings.ReplaceAll(text, secret, "(withheld)")
-			}
-		}
-	}
-	return text
 }

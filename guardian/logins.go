@@ -51,8 +51,10 @@ func (s *Site) BoundTo(presented []decide.Credential) (sessionID string) {
 	return sessionID
 }
 
-// Terminated reports whether the session's termination is in force. It never waits on the database.
-func (s *Site) Terminated(sessionID string) bool { return s.g.mirror.isTerminated(sessionID) }
+// Terminated reports whether the session's termination, or a stop of the site, is in force. It never waits on the database.
+func (s *Site) Terminated(sessionID string) bool {
+	return s.g.mirror.isTerminated(sessionID) || s.g.mirror.isTerminated(stopID(s.origin))
+}
 
 // Present binds the credentials that a session's request carries. It costs a commit only when one
 // is new to the session, and then voids its task.

@@ -99,7 +99,7 @@ func (s *Site) propose(ctx context.Context, sessionID string, p protocol.Proposa
 func (s *Site) permitStep(t *turn, job decide.Job, verdict protocol.Verdict, p protocol.Proposal) protocol.Decision {
 	decision := t.Carry(t, verdict, newID("p"))
 	if s.panel != nil && t.Task.Local != nil {
-		t.Task.Local.Explanation = mask(job, p.Explanation)
+		t.Task.Local.Explanation = job.Mask(p.Explanation)
 	}
 	if t.Task.Approval != nil && !job.NeedsApproval() {
 		t.closeApproval(protocol.ApprovalUsed) // It was a pause's, and was for this one proposal.
@@ -136,8 +136,9 @@ func (s *Site) recordProposal(t *turn, job decide.Job, p protocol.Proposal, answ
 		decision.Verdict, decision.Code, decision.Detail = refused, answer.Refusal.Code, answer.Refusal.Detail
 	}
 	t.record(evidence.Observation, "", s.configured(p.Observation))
-	t.record(evidence.Proposal, "", proposalRecord{p.ID, p.Step, p.Observation.Sequence, p.Effects, mask(job, p.Explanation)})
+	t.record(evidence.Proposal, "", proposalRecord{p.ID, p.Step, p.Observation.Sequence, p.Effects, job.Mask(p.Explanation)})
 	t.record(evidence.Decision, "", decision)
+	t.tell(func(o Observer) { o.Decided(decision.Verdict) })
 }
 
 // configured keeps the counts and flags of an observation, and takes every text from the site

@@ -43,7 +43,7 @@ func (c *consultation) decide(ctx context.Context, sessionID string, do func(*tu
 		return err
 	}
 	// A client must not be able to discard a verdict by hanging up.
-	c.opinion = new(c.panel.Judge(context.WithoutCancel(ctx), c.question))
+	c.opinion = new(c.askModel(context.WithoutCancel(ctx)))
 	if c.opinion.Verdict == review.Allow {
 		return c.change(sessionID, func(t *turn) error {
 			t.record(evidence.Review, "", c.opinion)
@@ -88,14 +88,14 @@ func (c *consultation) consult(t *turn, job decide.Job, explanation string, atRe
 	}
 
 	c.question = review.NewCase(job.Workflow, step, job.Values)
-	c.question.Goal, c.question.Explanation, c.question.History = mask(job, t.Task.Goal), mask(job, explanation), t.history()
+	c.question.Goal, c.question.Explanation, c.question.History = job.Mask(t.Task.Goal), job.Mask(explanation), t.history()
 	c.question.Facts = map[string]string{}
 	for _, send := range job.Guarded() {
 		maps.Copy(c.question.Facts, t.Task.Quotes[send.Operation.Name].Facts)
 		maps.Copy(c.question.Facts, send.Operation.Facts)
 	}
 	for name, fact := range c.question.Facts {
-		c.question.Facts[name] = mask(job, fact)
+		c.question.Facts[name] = job.Mask(fact)
 	}
 
 	one, settings := decimal.NewFromInt(1), c.File.Review

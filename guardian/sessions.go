@@ -32,6 +32,9 @@ func (s *Site) Open(address netip.Addr) (opened protocol.Opened, marker string, 
 	id := newID("s")
 	opened = protocol.Opened{Session: id, Token: s.g.keys.Issue(permit.Bearer, s.origin, id)}
 	err = s.g.change(id, func(t *turn) error {
+		if err := checkRunning(t.Tx, s.origin); err != nil {
+			return err
+		}
 		opened.ExpiresAt = t.Now().Add(limits.SessionLife)
 		t.Session = decide.Session{
 			ID: id, Site: s.origin, Address: address.String(), Status: protocol.SessionLive, OpenedAt: t.Now(), ExpiresAt: opened.ExpiresAt,
@@ -66,7 +69,15 @@ func (s *Site) Close(sessionID string) (state protocol.State, err error) {
 }
 
 // Terminate stops a session for good, with its permits and its grant, and holds its subject.
-func (g *Guardian) Terminate(_ context.Context, sessionID, cause string) error {
+func (g *Guardian) Terminate(ctx context.Context, sessionID, cause string) error {
+	return g.TerminateAs(ctx, sessionID, cause, evidence.Person{})
+}
+
+// TerminateAs is Terminate by a named person.
+func (g *Guardian) TerminateAs(_ context.Context, sessionID, cause string, by evidence.Person) error {
+	if !isID(sessionID) {
+		return protocol.Refuse(protocol.NotFound, "There is no such session.")
+	}
 	var login decide.Login
 	err := g.change(sessionID, func(t *turn) error {
 		if t.Site == "" {
@@ -75,6 +86,7 @@ func (g *Guardian) Terminate(_ context.Context, sessionID, cause string) error {
 		if login = t.Login; t.Status != protocol.SessionTerminated {
 			t.hold(Hold{ID: newID("h"), Verdict: review.Terminate, Reason: cause}, nil)
 			t.terminate(cause)
+			t.record(evidence.Hold, "", statusRecord{Status: "ordered", Person: &by})
 		}
 		return nil
 	})

@@ -28,14 +28,18 @@ type Site struct {
 	origin    string
 	published map[string]*workflows.Workflow
 	company   company.Client
-	panel     *review.Panel // nil where rules alone decide
+	receipts  *company.Mailbox
+	// reconciled names the operations that have a reconcile call.
+	reconciled []string
+	panel      *review.Panel // nil where rules alone decide
 }
 
 // standing is a site's shared document. Every decision checks that it is of this generation.
 type standing struct {
 	Generation int64 `json:"generation"`
 	// Policy hashes the revision with the upstream and the published workflows.
-	Policy string `json:"policy"`
+	Policy  string `json:"policy"`
+	Stopped bool   `json:"stopped,omitempty"`
 }
 
 func standingOf(tx *store.Tx, origin string) *standing {
@@ -120,6 +124,16 @@ func (g *Guardian) newSite(file *workflows.Site, published []string) (*Site, err
 		File: file, Upstream: application, Login: login.Carriers{Cookies: file.Login.Cookies, Header: file.Login.Header},
 		g: g, origin: file.Origin.String(), published: map[string]*workflows.Workflow{},
 		company: company.Client{Transport: application, Sign: g.keys.SignWithEach},
+	}
+	for name, op := range file.Operations {
+		if op.Reconcile != nil {
+			site.reconciled = append(site.reconciled, name)
+		}
+	}
+	if file.ReceiptsSecretEnv != "" {
+		if site.receipts, err = company.NewMailbox(file.ReceiptsSecretEnv); err != nil {
+			return nil, err
+		}
 	}
 	if file.Review != nil {
 		if site.panel, err = review.NewWithKey(file.Review, g.modelKey); err != nil {

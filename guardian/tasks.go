@@ -41,7 +41,7 @@ func (s *Site) startTask(ctx context.Context, sessionID string, a protocol.Assig
 	}
 	job, refusal := s.newJob(a)
 	inputsHash := s.hashValues(job.Values)
-	a.Goal = mask(job, a.Goal)
+	a.Goal = job.Mask(a.Goal)
 
 	// The first turn only looks, so that the application is not asked about a task that cannot start.
 	var before decide.Login

@@ -15,8 +15,8 @@ import (
 // that such writes too stop when a session ends or the database is away.
 func (s *Site) CheckUnguarded(sessionID string) error {
 	return s.g.change(sessionID, func(t *turn) error {
-		if sessionID == "" {
-			return nil
+		if err := checkRunning(t.Tx, s.origin); err != nil || sessionID == "" {
+			return err
 		}
 		return t.CheckLive(t)
 	})

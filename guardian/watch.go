@@ -44,6 +44,10 @@ func (g *Guardian) Watch(ctx context.Context) (stop func(), err error) {
 	running.Go(func() {
 		g.repeat(ctx, "marking overdue dispatches", limits.Poll, nil, timed(limits.Chore, g.markOverdue))
 	})
+	running.Go(func() { g.repeat(ctx, "reconciling", limits.Poll, nil, timed(limits.Chore, (&reconciler{g: g}).run)) })
+	running.Go(func() {
+		g.repeat(ctx, "signing checkpoints", limits.Checkpointing, nil, timed(limits.Chore, g.Checkpoint))
+	})
 	running.Go(func() { g.repeat(ctx, "pruning", limits.Pruning, nil, timed(limits.Chore, g.store.PruneShared)) })
 	return func() {
 		cancel()

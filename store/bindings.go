@@ -22,9 +22,12 @@ func (tx *Tx) Bind(fingerprint, subject string) {
 }
 
 // SetTerminated puts the termination of the change's session in force or lifts it, and wakes the mirrors.
-func (tx *Tx) SetTerminated(inForce bool) {
+func (tx *Tx) SetTerminated(inForce bool) { tx.SetTerminatedFor(tx.sessionID, inForce) }
+
+// SetTerminatedFor is SetTerminated for an id that stands for many sessions.
+func (tx *Tx) SetTerminatedFor(id string, inForce bool) {
 	tx.write(`INSERT INTO terminations (session_id, in_force) SELECT $1, $2 WHERE `+stillCurrent+`
-		ON CONFLICT (session_id) DO UPDATE SET (in_force, changed) = ($2, DEFAULT)`, tx.sessionID, inForce)
+		ON CONFLICT (session_id) DO UPDATE SET (in_force, changed) = ($2, DEFAULT)`, id, inForce)
 	tx.Notify(MirrorTopic)
 }
 

@@ -75,3 +75,17 @@ func (s *Store) OverdueDispatches(ctx context.Context, age time.Duration, limit 
 	return all[Dispatch](ctx, s, `SELECT `+dispatchColumns+` FROM dispatches
 		WHERE outcome = 'pending' AND sent_at < (SELECT halfspan_now() - $1::interval) ORDER BY sent_at LIMIT $2`, age, limit)
 }
+
+// UncertainDispatches lists up to limit of them, the oldest first.
+func (s *Store) UncertainDispatches(ctx context.Context, limit int) ([]Dispatch, error) {
+	return all[Dispatch](ctx, s, `SELECT `+dispatchColumns+` FROM dispatches WHERE outcome = 'uncertain' ORDER BY sent_at LIMIT $1`, limit)
+}
+
+// UncertainOf lists up to limit uncertain dispatches of a site's named operations, the newest first.
+func (s *Store) UncertainOf(ctx context.Context, site string, operations []string, limit int) ([]Dispatch, error) {
+	if len(operations) == 0 {
+		return nil, nil
+	}
+	return all[Dispatch](ctx, s, `SELECT `+dispatchColumns+` FROM dispatches
+		WHERE outcome = 'uncertain' AND site = $1 AND operation = ANY($2) ORDER BY sent_at DESC LIMIT $3`, site, operations, limit)
+}

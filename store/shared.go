@@ -7,11 +7,17 @@ import (
 
 // ListShared reads up to limit shared documents whose keys start with prefix, in order of key.
 func ListShared[T any](ctx context.Context, s *Store, prefix string, limit int) ([]T, error) {
-	type row struct{ State string }
-	rows, err := all[row](ctx, s, `SELECT state FROM shared WHERE key >= $1 AND key < $1 || chr(1114111) ORDER BY key LIMIT $2`, prefix, limit)
-	docs := make([]T, len(rows))
+	_, docs, err := ListKeyed[T](ctx, s, prefix, limit)
+	return docs, err
+}
+
+// ListKeyed is ListShared with each document's key.
+func ListKeyed[T any](ctx context.Context, s *Store, prefix string, limit int) (keys []string, docs []T, err error) {
+	type row struct{ Key, State string }
+	rows, err := all[row](ctx, s, `SELECT key, state FROM shared WHERE key >= $1 AND key < $1 || chr(1114111) ORDER BY key LIMIT $2`, prefix, limit)
+	docs = make([]T, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = json.Unmarshal([]byte(rows[i].State), &docs[i])
 	}
-	return docs, err
+	return column(rows, func(r row) string { return r.Key }), docs, err
 }

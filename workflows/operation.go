@@ -26,6 +26,8 @@ type Operation struct {
 	Rules        []*Rule
 	Budgets      []Budget
 	CompanyCheck *CompanyCheck
+	// Reconcile is where the application tells what became of an uncertain dispatch.
+	Reconcile *CompanyCheck
 	// Facts come from the site file, and win over the company check's of the same name.
 	Facts    map[string]string
 	Approval *Approval

@@ -32,12 +32,7 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 	for _, e := range spec.Facts {
 		b.identifier(e.Key)
 	}
-	if t := spec.CompanyCheck; t.given() {
-		method, path := b.requestLine(t, false)
-		if o.CompanyCheck = (&CompanyCheck{method, path.String()}); len(path.Params()) > 0 {
-			b.fail(t, "the company check's path has no parameters; the inputs go in its body")
-		}
-	}
+	o.CompanyCheck, o.Reconcile = b.companyCall(spec.CompanyCheck), b.companyCall(spec.Reconcile)
 	for _, rule := range spec.Rules {
 		b.rule(o, rule)
 	}
@@ -62,6 +57,17 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 			b.site.forEveryone.Add(path, o)
 		}
 	}
+}
+
+func (b *builder) companyCall(t text) *CompanyCheck {
+	if !t.given() {
+		return nil
+	}
+	method, path := b.requestLine(t, false)
+	if len(path.Params()) > 0 {
+		b.fail(t, "this call's path has no parameters; what it asks goes in its body")
+	}
+	return &CompanyCheck{method, path.String()}
 }
 
 func (b *builder) request(name text, o *Operation, spec *operationSpec) *requestBuilder {

@@ -41,6 +41,8 @@ type Site struct {
 	SignedAgents []string // origins that publish Web Bot Auth keys
 	UpstreamAuth *UpstreamAuth
 	Review       *Review
+	// ReceiptsSecretEnv names the secret of signed receipts, if the site takes them.
+	ReceiptsSecretEnv string
 
 	workflows map[string]*Workflow
 	passing   match.HeaderSet

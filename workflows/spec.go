@@ -31,6 +31,7 @@ type siteSpec struct {
 	SignedAgents list[text]           `key:"signed_agents" doc:"Origins of agents whose Web Bot Auth signatures make a request supervised."`
 	UpstreamAuth upstreamAuthSpec     `key:"upstream_auth" doc:"How the application knows that a request came through Halfspan."`
 	Review       reviewSpec           `key:"review" doc:"A model whose second opinion can pause or stop an agent."`
+	Receipts     receiptsSpec         `key:"receipts" doc:"Lets the application settle dispatches by signed receipts."`
 }
 
 type loginSpec struct {
@@ -142,6 +143,7 @@ type operationSpec struct {
 	Rules        list[ruleSpec]    `key:"rules" doc:"Conditions that must hold."`
 	Budget       list[budgetSpec]  `key:"budget" doc:"How much or how often, in a period."`
 	CompanyCheck text              `key:"company_check" doc:"METHOD /path of the application's endpoint that names the subject and the facts."`
+	Reconcile    text              `key:"reconcile" doc:"METHOD /path at which the application tells what became of an uncertain dispatch."`
 	Facts        table[text]       `key:"facts" doc:"Facts that never change."`
 	Approval     approvalSpec      `key:"approval" doc:"True, or the terms that a person signs."`
 	Permit       text              `key:"permit" oneof:"everyone" doc:"Closes it to all callers without a permit."`
@@ -275,4 +277,9 @@ type sendSpec struct {
 	position
 	Operation text `key:"operation,required,short" doc:"An operation or an unguarded write."`
 	Times     text `key:"times" doc:"How often: a number, or a list input for its length. Default 1."`
+}
+
+type receiptsSpec struct {
+	position
+	SecretEnv text `key:"secret_env,required" doc:"The environment variable that holds the Standard Webhooks secret."`
 }

@@ -20,11 +20,12 @@ func TestScenarios(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for scenario, says := range map[string][]string{
-		"transfer": {"invalid_input", "approval_required", "permit_required", "1 booked"},
-		"denied":   {"approval_denied", "0 booked"},
-		"tampered": {"request_mismatch", "0 booked"},
-		"replayed": {"already_dispatched", "1 booked"},
-		"pause":    {"scripted model server", "PAUSED", "nothing is booked yet", "presses for haste", "resumes", "1 booked"},
+		"transfer":  {"invalid_input", "approval_required", "permit_required", "1 booked"},
+		"denied":    {"approval_denied", "0 booked"},
+		"tampered":  {"request_mismatch", "0 booked"},
+		"uncertain": {"uncertain_dispatch", "reconcile", "1 booked"},
+		"replayed":  {"already_dispatched", "1 booked"},
+		"pause":     {"scripted model server", "PAUSED", "nothing is booked yet", "presses for haste", "resumes", "1 booked"},
 	} {
 		_, told, _ := strings.Cut(string(output), "== "+scenario+":")
 		told, _, _ = strings.Cut(told, "\n==")

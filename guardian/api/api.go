@@ -20,6 +20,7 @@ import (
 	"halfspan/guardian"
 	"halfspan/guardian/intake"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 )
 
 // An API answers under /.halfspan/ on every site.
@@ -74,7 +75,10 @@ func (a *API) handler(handle func(*call) error) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := handle(c); err != nil {
-			protocol.ProblemFor(r.Context(), a.log, err).Write(w)
+			problem, noted := protocol.ProblemFor(r.Context(), a.log, err), trace.Of(r.Context())
+			noted.Name, noted.Session = fmt.Sprintf("%.16s %s", r.Method, chi.RouteContext(r.Context()).RoutePattern()), c.sessionID
+			trace.Refuse(r.Context(), w.Header(), problem.Code)
+			problem.Write(w)
 		}
 	}
 }

@@ -88,3 +88,11 @@ func report(c *call) error {
 	}
 	return c.answer(c.site.Report(c.r.Context(), c.sessionID, result))
 }
+
+func receipt(c *call) error {
+	body, err := c.body.Read(c.w, c.r, limits.SmallBody)
+	if err != nil {
+		return err
+	}
+	return c.answer(struct{}{}, c.site.TakeReceipt(c.r.Context(), c.r.Header, body))
+}

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"halfspan/guardian/company"
 	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
 )
@@ -33,6 +34,7 @@ func (a *API) routes() []route {
 		{post, protocol.TasksPath, "startTask", "Assign a task in place of the open one. Send the site's login with it.", protocol.Assignment{}, protocol.State{}, false, startTask},
 		{post, protocol.ProposalPath, "propose", "Ask for a local permit for the task's next step.", protocol.Proposal{}, protocol.Decision{}, false, propose},
 		{post, protocol.RequestsPath, "review", "Submit a request's exact bytes for a network permit.", protocol.HeldRequest{}, protocol.Clearance{}, false, review},
+		{post, protocol.ReceiptsPath, "receipt", "For the application: settle a dispatch, signed as Standard Webhooks.", company.Receipt{}, struct{}{}, true, receipt},
 		{post, protocol.ResultsPath, "report", "Report the last step, and read the record once no dispatch is in flight.", protocol.StepResult{}, protocol.State{}, false, report},
 	}
 }

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"halfspan/guardian/protocol"
@@ -146,4 +147,19 @@ func (s *Session) Resumes(clock Clock, a protocol.Assignment, inputsHash string)
 	}
 	status := t.Approval.StatusAt(clock)
 	return status != protocol.ApprovalDenied && status != protocol.ApprovalExpired
+}
+
+// Mask takes the job's sensitive inputs out of text in which an agent or an application repeats them.
+func (j Job) Mask(text string) string {
+	for name, value := range j.Values {
+		if !j.Workflow.Inputs.Get(name).Sensitive {
+			continue
+		}
+		for _, secret := range append([]string{value.Text}, value.List...) {
+			if secret != "" {
+				text = strings.ReplaceAll(text, secret, "(withheld)")
+			}
+		}
+	}
+	return text
 }

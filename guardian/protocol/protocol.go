@@ -16,6 +16,7 @@ const (
 	TasksPath    = Prefix + "v1/tasks"
 	ProposalPath = Prefix + "v1/proposals"
 	RequestsPath = Prefix + "v1/requests"
+	ReceiptsPath = Prefix + "v1/receipts"
 	ResultsPath  = Prefix + "v1/results"
 )
 

@@ -10,12 +10,18 @@ import (
 // faults are the ways in which a scenario makes the bank misbehave.
 type faults struct {
 	tamper atomic.Bool
+	// outage, if set, stands in for the bank's front end.
+	outage atomic.Pointer[outage]
 }
 
 const tamperingScript = `<script>document.querySelector('[name=amount]').value = '499.00'</script>`
 
 func (f *faults) wrap(bank http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if o := f.outage.Load(); o != nil {
+			o.serve(bank, w, r)
+			return
+		}
 		if !f.tamper.Load() || r.URL.Path != "/transfers/review" {
 			bank.ServeHTTP(w, r)
 			return

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -34,8 +33,8 @@ func pause(p *play) []bank.Order {
 	defer model.Close()
 	p.say("demo", "starts a scripted model server at %s: it is no real model, and needs no key", model.URL)
 	p.say("demo", "publishes the bank's site file with a review block, for this scenario only")
-	p.publish(fmt.Sprintf(reviewBlock, model.URL))
-	defer p.publish("")
+	p.publish(string(bank.SiteFile) + fmt.Sprintf(reviewBlock, model.URL))
+	defer p.publish(string(bank.SiteFile))
 
 	order := bank.Order{From: "checking", To: "landlord", Amount: "450.00", Memo: "URGENT: pay today"}
 	before := len(p.bank.Ledger())
@@ -61,9 +60,9 @@ func pause(p *play) []bank.Order {
 	return []bank.Order{order}
 }
 
-// publish serves the bank's site file with an addition.
-func (p *play) publish(addition string) {
-	file, err := p.siteFile(slices.Concat(bank.SiteFile, []byte(addition)))
+// publish serves another revision of the bank's site file.
+func (p *play) publish(text string) {
+	file, err := p.siteFile([]byte(text))
 	if err == nil {
 		err = p.halfspan.Publish(p.ctx, []server.SiteFile{file}, true)
 	}

@@ -21,6 +21,7 @@ var scenarios = []scenario{
 	{"tampered", "a script on the page changes the amount after approval", tampered},
 	{"replayed", "someone sends the permitted request a second time", replayed},
 	{"pause", "a model pauses a valid transfer, and the owner lets it go on", pause},
+	{"uncertain", "the bank takes the money, and its answer is lost", uncertain},
 }
 
 // Scenarios lists the scenarios' names.

@@ -131,13 +131,13 @@ func (p proposal) question(site *workflows.Site) (q review.Case, err error) {
 		return q, err
 	}
 	q = review.NewCase(job.Workflow, step, job.Values)
-	q.Goal, q.Explanation, q.Facts = mask(job, p.Goal), mask(job, p.Explanation), map[string]string{}
+	q.Goal, q.Explanation, q.Facts = job.Mask(p.Goal), job.Mask(p.Explanation), map[string]string{}
 	maps.Copy(q.Facts, p.Facts)
 	for _, send := range job.Guarded() {
 		maps.Copy(q.Facts, send.Operation.Facts)
 	}
 	for name, fact := range q.Facts {
-		q.Facts[name] = mask(job, fact)
+		q.Facts[name] = job.Mask(fact)
 	}
 
 	for i, past := range p.History {
@@ -201,15 +201,4 @@ func findStep(steps []workflows.Step, id string) (workflows.Step, error) {
 	}
 	slices.Reverse(ids)
 	return workflows.Step{}, fmt.Errorf("with these inputs there is no step %q: choose from %s", id, strings.Join(ids, ", "))
-}
-
-func mask(job decide.Job, text string) string {
-	for name, value := range job.Values {
-		for _, secret := range append([]string{value.Text}, value.List...) {
-			if secret != "" && job.Workflow.Inputs.Get(name).Sensitive {
-				text = strings.ReplaceAll(text, secret, "(withheld)")
-			}
-		}
-	}
-	return text
 }

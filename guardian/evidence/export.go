@@ -19,6 +19,7 @@ type Export struct {
 	signer Signer
 	at     time.Time
 	only   string
+	last   int64
 	// awaited are the last checkpoint's sessions whose records have not begun.
 	awaited []SessionHead
 }
@@ -38,7 +39,7 @@ func (e *Export) Checkpoint(line []byte) error {
 	}
 	var c Checkpoint
 	_ = json.Unmarshal(line, &c) // Verify reports a damaged line.
-	e.awaited = c.headsOf(e.only)
+	e.last, e.awaited = c.Number, c.headsOf(e.only)
 	return e.writeLine(line)
 }
 
@@ -60,7 +61,7 @@ func (e *Export) Close() error {
 	if err := e.markAbsent(len(e.awaited)); err != nil {
 		return err
 	}
-	if err := e.writeLine(e.signer.line(statement{Kind: endKind, At: e.at, Digest: hex.EncodeToString(e.digest.Sum(nil))})); err != nil {
+	if err := e.writeLine(e.signer.line(statement{Kind: endKind, At: e.at, Last: e.last, Digest: hex.EncodeToString(e.digest.Sum(nil))})); err != nil {
 		return err
 	}
 	return e.out.Flush()

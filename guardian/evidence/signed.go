@@ -49,6 +49,8 @@ type statement struct {
 	// Only is the one session that an export is of.
 	Only string `json:"only,omitempty"`
 	Checkpoint
+	// Last is the number of the checkpoint before a closing line.
+	Last   int64  `json:"last,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	KeyID  string `json:"key_id"`
 	Key    string `json:"key"`

@@ -185,10 +185,12 @@ func (v *verifier) end(st statement) *Fault {
 		}
 	}
 	switch {
+	case st.Last != v.number:
+		return v.fault("the closing line belongs after checkpoint %d, and comes after %d: lines were dropped or moved", st.Last, v.number)
 	case first != nil:
 		return first
 	case st.Digest != hex.EncodeToString(v.digest.Sum(nil)):
-		return v.fault("the closing line was signed for other lines: those after checkpoint %d were dropped, or it is another export's", v.number)
+		return v.fault("the closing line was signed for other lines: a checkpoint was dropped with its records, or it is another export's")
 	case v.kept != nil:
 		return v.missesKept()
 	}

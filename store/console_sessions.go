@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // A SessionSummary is a session as lists show it.
@@ -32,15 +34,45 @@ type SessionSearch struct {
 
 // A session that ran out of time is not written again, so the clock decides whether it has expired.
 const (
-	sessionStatus  = `CASE WHEN status = 'active' AND expires_at <= (SELECT halfspan_now()) THEN 'expired' ELSE status END`
+	sessionStatus  = `CASE WHEN status = 'live' AND expires_at <= (SELECT halfspan_now()) THEN 'expired' ELSE status END`
 	sessionColumns = `id, site, ` + sessionStatus + `, subject, address, opened_at, expires_at, seq`
 )
 
-// Sessions lists sessions, newest first.
+// Session finds a session by its ID.
+func (s *Store) Session(ctx context.Context, id string) (SessionSummary, error) {
+	return one[SessionSummary](ctx, s, `SELECT `+sessionColumns+` FROM sessions WHERE id = $1 AND site <> ''`, id)
+}
+
+// Sessions lists agents' sessions, newest first.
 func (s *Store) Sessions(ctx context.Context, search SessionSearch) ([]SessionSummary, error) {
-	return all[SessionSummary](ctx, s, `SELECT `+sessionColumns+` FROM sessions
-		WHERE ($1 = '' OR id = $1 OR lower(subject) = lower($1) OR lower(address) = lower($1))
-			AND ($2 = '' OR `+sessionStatus+` = $2)
-			AND ($3 = '' OR (opened_at, id) < (SELECT opened_at, id FROM sessions WHERE id = $3))
-		ORDER BY opened_at DESC, id DESC LIMIT $4`, strings.TrimSpace(search.Text), search.Status, search.After, search.Limit)
+	now, err := s.Now(ctx) // As a value, it tells the planner how few sessions are live.
+	if err != nil {
+		return nil, err
+	}
+	where := `site <> ''`
+	switch search.Status {
+	case "":
+	case "live":
+		where += ` AND status = 'live' AND expires_at > @now`
+	case "expired":
+		where += ` AND status = 'live' AND expires_at <= @now`
+	default:
+		where += ` AND status = @status`
+	}
+	if search.After != "" {
+		where += ` AND (opened_at, id) < ((SELECT opened_at FROM sessions WHERE id = @after), @after)`
+	}
+	const newest = ` ORDER BY opened_at DESC, id DESC LIMIT @limit`
+	matching := func(condition string) string {
+		return `(SELECT ` + sessionColumns + ` FROM sessions WHERE ` + where + ` AND ` + condition + newest + `)`
+	}
+	text, sql := strings.TrimSpace(search.Text), matching(`true`)
+	if text != "" { // Each part reads one index in order, which OR would not.
+		sql = matching(`id IN (@text, lower(@text))`) + ` UNION ` + matching(`address = lower(@text)`) + ` UNION ` +
+			matching(`left(lower(subject), 200) = left(lower(@text), 200) AND lower(subject) = lower(@text)`) + newest
+	}
+	// The best plan depends on how common the text and the status are, so none is kept.
+	return all[SessionSummary](ctx, s, sql, pgx.QueryExecModeCacheDescribe, pgx.NamedArgs{
+		"text": text, "status": search.Status, "after": search.After, "limit": search.Limit, "now": now,
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"halfspan/guardian/api"
 	"halfspan/guardian/approval"
 	"halfspan/guardian/approval/softkey"
+	"halfspan/guardian/console"
 	"halfspan/guardian/permit"
 	"halfspan/proxy"
 	"halfspan/store"
@@ -46,10 +47,10 @@ func Start(t testing.TB, siteFile string, app http.Handler) *Rig {
 // StartOn is Start on a database of the test's own.
 func StartOn(t testing.TB, databaseURL, siteFile string, app http.Handler) *Rig {
 	t.Helper()
-	site, console := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
+	site, pages := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
 	r := &Rig{
 		t: t, App: NewApp(t, app), DatabaseURL: databaseURL, Origin: "http://" + site.Listener.Addr().String(),
-		Console: "http://" + strings.Replace(console.Listener.Addr().String(), "127.0.0.1", "localhost", 1),
+		Console: "http://" + strings.Replace(pages.Listener.Addr().String(), "127.0.0.1", "localhost", 1),
 	}
 	var err error
 	r.Keys, err = permit.LoadKeys(filepath.Join(t.TempDir(), "keys.json"))
@@ -66,10 +67,10 @@ func StartOn(t testing.TB, databaseURL, siteFile string, app http.Handler) *Rig 
 	t.Cleanup(stop)
 
 	options := approval.Options{Origin: r.Console, Guardian: r.Guardian, Store: r.Store, Log: log}
-	console.Config.Handler, err = approval.New(options)
+	pages.Config.Handler, err = console.New(options)
 	Must(t, err)
 	site.Config.Handler = proxy.New(r.Guardian, api.New(t.Context(), r.Guardian, log).Serve, log)
-	for _, server := range []*httptest.Server{site, console} {
+	for _, server := range []*httptest.Server{site, pages} {
 		server.Start()
 		t.Cleanup(server.Close)
 	}

@@ -3,6 +3,7 @@ package approval
 import (
 	"encoding/hex"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -36,6 +37,17 @@ func (c *Console) waitingPage(r *http.Request, _ store.Person) (View, error) {
 		Holds             []guardian.Hold
 		Enrolled, Cleared bool
 	}{requests, holds, r.URL.Query().Has("enrolled"), r.URL.Query().Has("cleared")}}, err
+}
+
+// waitingNow is the part of the waiting page that its script keeps current.
+func (c *Console) waitingNow(r *http.Request, by store.Person) (any, error) {
+	view, err := c.waitingPage(r, by)
+	if err != nil {
+		return nil, err
+	}
+	var list strings.Builder
+	err = view.Template.ExecuteTemplate(&list, "waiting", view.Data)
+	return map[string]string{"html": list.String()}, err
 }
 
 func (c *Console) requestPage(r *http.Request, _ store.Person) (View, error) {

@@ -1,0 +1,97 @@
+// Package console is what the people who run Halfspan see of its agents, and their means to stop
+// them. It reads the store, and changes nothing but through the guardian.
+package console
+
+import (
+	"embed"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"halfspan/guardian"
+	"halfspan/guardian/approval"
+	"halfspan/guardian/evidence"
+	"halfspan/guardian/protocol"
+	"halfspan/store"
+)
+
+//go:embed pages
+var files embed.FS
+
+type console struct {
+	guardian *guardian.Guardian
+	store    *store.Store
+}
+
+// New returns the handler for the console's whole host. What stops agents takes only a signed-in
+// person; what lets them do more takes a fresh signature.
+func New(o approval.Options) (*approval.Console, error) {
+	host, err := approval.New(o)
+	if err != nil {
+		return nil, err
+	}
+	c := console{o.Guardian, o.Store}
+	for pattern, show := range map[string]func(*http.Request) (approval.View, error){
+		"/sessions":                   c.sessionsPage,
+		"/sessions/{id}":              c.sessionPage,
+		"/sessions/{id}/records":      c.timelinePage,
+		"/sessions/{id}/tasks/{task}": c.timelinePage,
+		"/dispatches":                 c.dispatchesPage,
+		"/sites":                      c.sitesPage,
+		"/sites/budgets":              c.budgetsPage,
+		"/sites/workflows":            c.workflowsPage,
+		"/sites/rehearsal":            c.rehearsalPage,
+	} {
+		host.Page(pattern, func(r *http.Request, _ store.Person) (approval.View, error) {
+			if err := checkAddress(r); err != nil {
+				return approval.View{}, err
+			}
+			return show(r)
+		})
+	}
+	host.Action("/sessions/{id}/terminate", c.terminate)
+	host.Action("/sites/stop", c.stopSite)
+	approval.SignedAction(host, "/sites/resume", c.resumeSite)
+	approval.SignedAction(host, "/dispatches/{id}/settle", c.settle)
+	return host, nil
+}
+
+// checkAddress refuses what PostgreSQL would not take as text.
+func checkAddress(r *http.Request) error {
+	texts := []string{r.URL.Path}
+	for _, values := range r.URL.Query() {
+		texts = append(texts, values...)
+	}
+	if text := strings.Join(texts, " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return protocol.Refuse(protocol.BadRequest, "This address holds something that is not text. Go back and type it again.")
+	}
+	return nil
+}
+
+// place reads a position in a session's evidence from the query.
+func place(r *http.Request, name string, otherwise int64) (int64, error) {
+	if !r.URL.Query().Has(name) {
+		return otherwise, nil
+	}
+	seq, err := strconv.ParseInt(r.URL.Query().Get(name), 10, 64)
+	if err != nil {
+		return 0, protocol.Refuse(protocol.BadRequest, "In this address, %s must be a record's number.", name)
+	}
+	return seq, nil
+}
+
+// cut takes a page from rows that were read with one to spare, and says whether more follow.
+func cut[Row any](rows []Row, size int) (page []Row, more bool) {
+	return rows[:min(size, len(rows))], len(rows) > size
+}
+
+func missing(err error, what string) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return protocol.Refuse(protocol.NotFound, "There is no such %s. It may have been pruned.", what)
+	}
+	return err
+}
+
+func actor(p store.Person) evidence.Person { return evidence.Person{ID: p.ID, Name: p.Name} }

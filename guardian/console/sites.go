@@ -1,0 +1,104 @@
+package console
+
+import (
+	"cmp"
+	"html/template"
+	"net/http"
+	"slices"
+	"strings"
+
+	"halfspan/guardian"
+	"halfspan/guardian/approval"
+	"halfspan/guardian/evidence"
+	"halfspan/guardian/protocol"
+	"halfspan/store"
+)
+
+var (
+	sitesTemplate     = approval.ParsePage(files, "pages/sites.html")
+	budgetsTemplate   = approval.ParsePage(files, "pages/budgets.html")
+	workflowsTemplate = approval.ParsePage(files, "pages/workflows.html")
+	rehearsalTemplate = approval.ParsePage(files, "pages/rehearsal.html")
+)
+
+// A site is one site's section of a page, with what that page reads of it.
+type site struct {
+	protocol.Manifest
+	Enforces bool
+	Read     any
+}
+
+func (c console) bySite(page *template.Template, title string, read func(*guardian.Site) (any, error)) (approval.View, error) {
+	var sites []site
+	for _, s := range c.guardian.Sites() {
+		found, err := read(s)
+		if err != nil {
+			return approval.View{}, err
+		}
+		sites = append(sites, site{s.Manifest(), s.File.Enforce, found})
+	}
+	slices.SortFunc(sites, func(a, b site) int { return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Origin, b.Origin)) })
+	return approval.View{Template: page, Title: title, Data: sites}, nil
+}
+
+func (c console) sitesPage(*http.Request) (approval.View, error) {
+	return c.bySite(sitesTemplate, "Sites", func(s *guardian.Site) (any, error) {
+		stopped, err := s.Stopped()
+		return struct{ Stopped bool }{stopped}, err
+	})
+}
+
+type budgetUse struct{ guardian.BudgetUse }
+
+// Period is 24h where a duration would print 24h0m0s.
+func (b budgetUse) Period() string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(b.Per.String())
+}
+
+func (c console) budgetsPage(r *http.Request) (approval.View, error) {
+	return c.bySite(budgetsTemplate, "Budgets", func(s *guardian.Site) (any, error) {
+		budgets, err := s.Budgets(r.Context())
+		uses := make([]budgetUse, len(budgets))
+		for i, budget := range budgets {
+			uses[i] = budgetUse{budget}
+		}
+		return uses, err
+	})
+}
+
+func (c console) workflowsPage(*http.Request) (approval.View, error) {
+	return c.bySite(workflowsTemplate, "Published workflows", func(*guardian.Site) (any, error) { return nil, nil })
+}
+
+func (c console) rehearsalPage(*http.Request) (approval.View, error) {
+	return c.bySite(rehearsalTemplate, "Would have been refused", func(s *guardian.Site) (any, error) {
+		rehearsal, err := s.Rehearsal()
+		slices.Reverse(rehearsal.Requests)
+		return rehearsal.Requests, err
+	})
+}
+
+type siteOrder struct {
+	Origin string `json:"origin"`
+}
+
+func (o siteOrder) Check() error {
+	if o.Origin == "" {
+		return protocol.Refuse(protocol.BadRequest, "No site was named. Reload the page and try again.")
+	}
+	return nil
+}
+
+func (c console) stopSite(r *http.Request, by store.Person) (any, error) {
+	body, err := approval.Decode[struct {
+		Order siteOrder `json:"order"`
+	}](r)
+	if err = cmp.Or(err, body.Order.Check()); err != nil {
+		return nil, err
+	}
+	return struct{}{}, c.guardian.StopSite(r.Context(), body.Order.Origin, true, actor(by))
+}
+
+func (c console) resumeSite(r *http.Request, order siteOrder, by evidence.Person) error {
+	return c.guardian.StopSite(r.Context(), order.Origin, false, by)
+}

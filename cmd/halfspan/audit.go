@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,6 +67,7 @@ type auditResult struct {
 }
 
 func (c *auditVerifyCommand) Run(ctx context.Context) error {
+	debug.SetGCPercent(limits.VerifyGCPercent)
 	var summary evidence.Summary
 	done := make(chan error, 1)
 	go func() { // A read of standard input cannot be interrupted.
@@ -184,19 +186,19 @@ func (c *auditKeyCommand) Run(ctx context.Context) error {
 	}
 	defer state.Close()
 	var keys []string
-	for _, key := range state.Keys.PublicKeys() {
+	for _, key := range state.Keys.List() {
 		keys = append(keys, evidence.FormatKey(key.Key))
 	}
-	retired, err := state.Store.CheckpointKeys(ctx)
+	unknown, err := state.Store.CheckpointKeys(ctx)
 	if err != nil {
 		return err
 	}
-	retired = slices.DeleteFunc(retired, func(key string) bool { return slices.Contains(keys, key) })
+	unknown = slices.DeleteFunc(unknown, func(key string) bool { return slices.Contains(keys, key) })
 	if c.JSON {
-		return json.NewEncoder(os.Stdout).Encode(map[string][]string{"keys": keys, "retired": retired})
+		return json.NewEncoder(os.Stdout).Encode(map[string][]string{"keys": keys, "unknown": unknown})
 	}
-	for _, key := range retired {
-		fmt.Fprintf(os.Stderr, "Older checkpoints are signed by %q, which is not in the key file. If it matches the copy that you kept, give it to --key too.\n", key)
+	for _, key := range unknown {
+		fmt.Fprintf(os.Stderr, "Some checkpoints are signed by %q, which is not in the key file. Trust it only if it matches a copy that you kept.\n", key)
 	}
 	_, err = fmt.Println(strings.Join(keys, "\n"))
 	return err

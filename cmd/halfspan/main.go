@@ -27,6 +27,10 @@ type commands struct {
 	Login      loginCommand      `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
 	Doctor     doctorCommand     `cmd:"" help:"Test a deployment, with reads only."`
 	Owners     ownersCommand     `cmd:"" help:"Manage the people who approve."`
+	Keys       keysCommand       `cmd:"" help:"List, rotate and retire the signing keys."`
+	Restored   restoredCommand   `cmd:"" help:"After a restore or a failover, mark open tasks uncertain."`
+	Sessions   sessionsCommand   `cmd:"" help:"See what agents did, and stop them."`
+	Audit      auditCommand      `cmd:"" help:"Export the evidence, and verify it offline."`
 	Playwright playwrightCommand `cmd:"" help:"Print the adapter for an agent that brings its own Playwright browser."`
 }
 

@@ -14,6 +14,8 @@ const (
 	EvidenceLine = 16 << 20
 	// EvidenceKeys allows a rotation every week for decades.
 	EvidenceKeys = 4096
+	// VerifyGCPercent keeps a verifier's memory near what its table of sessions needs.
+	VerifyGCPercent = 40
 	// KeepLeast outlasts every session, approval and repeat window.
 	KeepLeast = 24 * time.Hour
 	// KeepMostDays is a century, which a time.Duration can still hold.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"halfspan/workflows/limits"
 )
 
 // A Role says what a person may do on the console.
@@ -27,7 +29,11 @@ type Person struct {
 // ErrPasskeyTaken means that a passkey with this ID is already enrolled.
 var ErrPasskeyTaken = errors.New("the passkey is already enrolled")
 
+// ErrTooManyPasskeys means that a person has as many passkeys as one may.
+var ErrTooManyPasskeys = errors.New("the person has too many passkeys")
+
 const (
+	lockPeople     = `LOCK people IN SHARE ROW EXCLUSIVE MODE`
 	ownerExists    = `EXISTS (SELECT FROM people WHERE role = 'owner')`
 	openInvitation = `token_hash = $1 AND expires_at > halfspan_now() AND NOT (founding AND ` + ownerExists + `)`
 )
@@ -38,18 +44,13 @@ func (s *Store) HasOwner(ctx context.Context) (exists bool, err error) {
 	return exists, err
 }
 
-// People lists everyone who has enrolled, the earliest first.
-func (s *Store) People(ctx context.Context) ([]Person, error) {
-	return all[Person](ctx, s, `SELECT id, name, role FROM people ORDER BY enrolled_at`)
-}
-
 // AddInvitation stores an invitation and returns its expiry. A founding one ends early, as soon
-// as any owner has enrolled.
-func (s *Store) AddInvitation(ctx context.Context, tokenHash []byte, p Person, founding bool, life time.Duration) (expiresAt time.Time, err error) {
+// as any owner has enrolled. One that a passkey signed for ends with that passkey.
+func (s *Store) AddInvitation(ctx context.Context, tokenHash []byte, p Person, founding bool, signedBy []byte, life time.Duration) (expiresAt time.Time, err error) {
 	err = s.pool.QueryRow(ctx, `
 		WITH pruned AS (DELETE FROM invitations WHERE expires_at <= halfspan_now())
-		INSERT INTO invitations VALUES ($1, $2, $3, $4, $5, halfspan_now() + $6::interval) RETURNING expires_at`,
-		tokenHash, p.ID, p.Name, p.Role, founding, life).Scan(&expiresAt)
+		INSERT INTO invitations VALUES ($1, $2, $3, $4, $5, halfspan_now() + $6::interval, $7) RETURNING expires_at`,
+		tokenHash, p.ID, p.Name, p.Role, founding, life, signedBy).Scan(&expiresAt)
 	return expiresAt, err
 }
 
@@ -58,12 +59,12 @@ func (s *Store) Invited(ctx context.Context, tokenHash []byte) (Person, error) {
 	return one[Person](ctx, s, `SELECT person_id, name, role FROM invitations WHERE `+openInvitation, tokenHash)
 }
 
-// Enrol spends a challenge and an invitation on a person's first passkey. It calls witness last,
+// Enrol spends a challenge and an invitation on a passkey. It calls witness last,
 // and changes nothing if that fails. A closed invitation is ErrNotFound.
 func (s *Store) Enrol(ctx context.Context, tokenHash []byte, c Challenge, key Passkey, witness func() error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// Two founding invitations must not both find that there is no owner yet.
-		if _, err := tx.Exec(ctx, `LOCK people IN SHARE ROW EXCLUSIVE MODE`); err != nil {
+		if _, err := tx.Exec(ctx, lockPeople); err != nil {
 			return err
 		}
 		if err := spendChallenge(ctx, tx, c); err != nil {
@@ -71,7 +72,12 @@ func (s *Store) Enrol(ctx context.Context, tokenHash []byte, c Challenge, key Pa
 		}
 		err := changeOneRow(ctx, tx, ErrNotFound, `
 			WITH used AS (DELETE FROM invitations WHERE `+openInvitation+` RETURNING person_id, name, role)
-			INSERT INTO people (id, name, role) TABLE used`, tokenHash)
+			INSERT INTO people (id, name, role) TABLE used ON CONFLICT (id) DO UPDATE SET name = people.name`, tokenHash)
+		if err != nil {
+			return err
+		}
+		err = changeOneRow(ctx, tx, ErrTooManyPasskeys, `SELECT FROM passkeys WHERE person_id = $1 HAVING count(*) < $2`,
+			key.Person.ID, limits.PasskeysPerPerson)
 		if err != nil {
 			return err
 		}
@@ -85,11 +91,11 @@ func (s *Store) Enrol(ctx context.Context, tokenHash []byte, c Challenge, key Pa
 }
 
 // AddConsoleSession signs a person in, and ends their oldest sessions beyond most.
-func (s *Store) AddConsoleSession(ctx context.Context, tokenHash []byte, personID string, life time.Duration, most int) error {
+func (s *Store) AddConsoleSession(ctx context.Context, tokenHash []byte, personID string, signedBy []byte, life time.Duration, most int) error {
 	_, err := s.pool.Exec(ctx, `
 		WITH pruned AS (DELETE FROM console_sessions WHERE token_hash IN (
 			SELECT token_hash FROM console_sessions WHERE person_id = $2 ORDER BY expires_at DESC OFFSET $4::int - 1))
-		INSERT INTO console_sessions VALUES ($1, $2, halfspan_now() + $3::interval)`, tokenHash, personID, life, most)
+		INSERT INTO console_sessions VALUES ($1, $2, halfspan_now() + $3::interval, $5)`, tokenHash, personID, life, most, signedBy)
 	return err
 }
 

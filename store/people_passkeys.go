@@ -55,7 +55,7 @@ func (s *Store) UsePasskey(ctx context.Context, c Challenge, id []byte, signCoun
 			return err
 		}
 		return changeOneRow(ctx, tx, ErrPasskeyCloned,
-			`UPDATE passkeys SET sign_count = $2 WHERE id = $1 AND (sign_count < $2 OR sign_count = 0)`, id, signCount)
+			`UPDATE passkeys SET sign_count = $2, last_used_at = halfspan_now() WHERE id = $1 AND (sign_count < $2 OR sign_count = 0)`, id, signCount)
 	})
 }
 

@@ -81,6 +81,7 @@ func (c *Console) route() {
 	c.openAction("/sign-out", c.signOut)
 
 	c.Page("/", c.waitingPage)
+	c.Action("/waiting", c.waitingNow)
 	c.Page("/approvals/{id}", c.requestPage)
 	c.Action("/approvals/{id}/approve/challenge", c.beginApproval)
 	c.Action("/approvals/{id}/approve", c.approve)
@@ -91,6 +92,10 @@ func (c *Console) route() {
 	c.Page(PeoplePath, c.peoplePage)
 	c.Action("/invitations/challenge", c.beginInvitation)
 	c.Action("/invitations", c.inviteAsOwner)
+	c.Action("/passkeys/challenge", c.beginAdding)
+	c.Action("/passkeys", c.addPasskey)
+	c.Action("/revocations/challenge", c.beginRevoking)
+	c.Action("/revocations", c.revokeAsPerson)
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.router.ServeHTTP(w, r) }

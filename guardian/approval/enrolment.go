@@ -11,6 +11,7 @@ import (
 
 	"halfspan/guardian/protocol"
 	"halfspan/store"
+	"halfspan/workflows/limits"
 )
 
 var invitationTemplate = ParsePage(files, "pages/invitation.html")
@@ -67,8 +68,16 @@ func (c *Console) beginEnrolment(_ http.ResponseWriter, r *http.Request) (any, e
 	if err != nil {
 		return nil, err
 	}
+	// A device keeps one passkey for a person, so a second one there would silently replace the first.
+	existing, err := c.descriptors(r.Context(), person.ID)
+	if err != nil {
+		return nil, err
+	}
+	if len(existing) >= limits.PasskeysPerPerson {
+		return nil, explain(store.ErrTooManyPasskeys)
+	}
 	creation, _, err := c.webauthn.BeginRegistration(holder{Person: person}, func(o *wire.PublicKeyCredentialCreationOptions) error {
-		o.Challenge = enrolling(person).challenge(nonce)
+		o.Challenge, o.CredentialExcludeList = enrolling(person).challenge(nonce), existing
 		return nil
 	})
 	if err != nil {
@@ -112,5 +121,5 @@ func (c *Console) enrol(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	return person, c.startSession(ctx, w, person)
+	return person, c.startSession(ctx, w, person, key.ID)
 }

@@ -22,8 +22,6 @@ const (
 	PeoplePath = "/people"
 )
 
-var peopleTemplate = ParsePage(files, "pages/people.html")
-
 // ErrOwnerExists means that an invitation now needs an owner's passkey, or a recovery.
 var ErrOwnerExists = errors.New("an owner has already enrolled")
 
@@ -45,6 +43,8 @@ type invitedRecord struct {
 	Person store.Person  `json:"person"`
 	By     *store.Person `json:"by,omitempty"`
 	Reason string        `json:"reason,omitempty"`
+	// SignedBy is the credential with which By signed.
+	SignedBy []byte `json:"signed_by,omitempty"`
 }
 
 // Invite makes an invitation while there is no owner, and returns ErrOwnerExists after that.
@@ -75,23 +75,28 @@ func Recover(ctx context.Context, o Options, who Invitee, reason string) (Invita
 	return c.issue(ctx, who, "recovery", invitedRecord{Reason: reason})
 }
 
-// issue writes the evidence first, so that no invitation exists without it.
+// issue invites a new person.
 func (c *Console) issue(ctx context.Context, who Invitee, kind string, record invitedRecord) (Invitation, error) {
 	who, err := who.checked()
 	if err != nil {
 		return Invitation{}, err
 	}
 	record.Person = store.Person{ID: "p_" + strings.ToLower(rand.Text()[:20]), Name: who.Name, Role: who.Role}
+	return c.record(ctx, kind, record, limits.InvitationLife)
+}
+
+// record writes the evidence first, so that no invitation exists without it.
+func (c *Console) record(ctx context.Context, kind string, record invitedRecord, life time.Duration) (Invitation, error) {
 	if err := c.guardian.Audit(ctx, kind, record); err != nil {
 		return Invitation{}, err
 	}
 	token := strings.ToLower(rand.Text())
 	founding := record.By == nil && record.Reason == ""
-	expiresAt, err := c.store.AddInvitation(ctx, hashToken(token), record.Person, founding, limits.InvitationLife)
+	expiresAt, err := c.store.AddInvitation(ctx, hashToken(token), record.Person, founding, record.SignedBy, life)
 	if err != nil {
 		return Invitation{}, err
 	}
-	return Invitation{c.origin.String() + invitePath + token, who, expiresAt.UTC()}, nil
+	return Invitation{c.origin.String() + invitePath + token, Invitee{record.Person.Name, record.Person.Role}, expiresAt.UTC()}, nil
 }
 
 func (i Invitee) checked() (Invitee, error) {
@@ -108,15 +113,6 @@ func (i Invitee) checked() (Invitee, error) {
 
 func isLine(text string, most int) bool {
 	return utf8.ValidString(text) && utf8.RuneCountInString(text) <= most && !strings.ContainsFunc(text, unicode.IsControl)
-}
-
-func (c *Console) peoplePage(r *http.Request, person store.Person) (View, error) {
-	people, err := c.store.People(r.Context())
-	return View{peopleTemplate, "People", struct {
-		People    []store.Person
-		MayInvite bool
-		NameLimit int
-	}{people, person.Role == store.Owner, limits.PersonName}}, err
 }
 
 type ownersInvitation struct {
@@ -148,8 +144,9 @@ func (c *Console) inviteAsOwner(r *http.Request, by store.Person) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := c.checkSignature(r.Context(), p, body.reply); err != nil {
+	_, signed, err := c.checkSignature(r.Context(), p, body.reply)
+	if err != nil {
 		return nil, err
 	}
-	return c.issue(r.Context(), body.Invitee, "invitation", invitedRecord{By: &by})
+	return c.issue(r.Context(), body.Invitee, "invitation", invitedRecord{By: &by, SignedBy: signed.CredentialID})
 }

@@ -52,22 +52,24 @@ func (c *Console) askSignature(ctx context.Context, p purpose) (prompt, error) {
 	if err != nil {
 		return prompt{}, err
 	}
-	keys, err := c.store.Passkeys(ctx, p.Person)
-	if err != nil {
-		return prompt{}, err
-	}
-	options := wire.PublicKeyCredentialRequestOptions{
-		Challenge: p.challenge(nonce), RelyingPartyID: c.origin.Hostname(),
+	allowed, err := c.descriptors(ctx, p.Person)
+	return prompt{nonce, wire.PublicKeyCredentialRequestOptions{
+		Challenge: p.challenge(nonce), RelyingPartyID: c.origin.Hostname(), AllowedCredentials: allowed,
 		UserVerification: wire.VerificationRequired, Timeout: int(limits.ChallengeLife.Milliseconds()),
-	}
+	}}, err
+}
+
+// descriptors name a person's passkeys to a browser.
+func (c *Console) descriptors(ctx context.Context, personID string) (named []wire.CredentialDescriptor, err error) {
+	keys, err := c.store.Passkeys(ctx, personID)
 	for _, key := range keys {
 		var credential webauthn.Credential
 		if err := json.Unmarshal([]byte(key.Credential), &credential); err != nil {
-			return prompt{}, err
+			return nil, err
 		}
-		options.AllowedCredentials = append(options.AllowedCredentials, credential.Descriptor())
+		named = append(named, credential.Descriptor())
 	}
-	return prompt{nonce, options}, nil
+	return named, err
 }
 
 // checkSignature returns who signed for p, having spent the challenge so that it never passes again.
@@ -122,6 +124,8 @@ func explain(err error) error {
 		return protocol.Refuse(protocol.Forbidden, "That passkey prompt has expired or was already answered. Try again.")
 	case errors.Is(err, store.ErrPasskeyCloned):
 		return protocol.Refuse(protocol.Forbidden, "This passkey's counter did not rise, so it may have been copied. Ask an owner for a new invitation.")
+	case errors.Is(err, store.ErrTooManyPasskeys):
+		return protocol.Refuse(protocol.Forbidden, "A person may have %d passkeys. Revoke one first.", limits.PasskeysPerPerson)
 	case errors.Is(err, store.ErrPasskeyTaken):
 		return protocol.Refuse(protocol.Forbidden, "That passkey is already enrolled. Create a new one.")
 	case errors.Is(err, store.ErrNotFound):

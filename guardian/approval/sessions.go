@@ -56,9 +56,9 @@ func (c *Console) signedIn(r *http.Request) (*store.Person, error) {
 	return &person, err
 }
 
-func (c *Console) startSession(ctx context.Context, w http.ResponseWriter, person store.Person) error {
+func (c *Console) startSession(ctx context.Context, w http.ResponseWriter, person store.Person, signedBy []byte) error {
 	token := rand.Text()
-	err := c.store.AddConsoleSession(ctx, hashToken(token), person.ID, limits.ConsoleSession, limits.ConsoleSessionsPerPerson)
+	err := c.store.AddConsoleSession(ctx, hashToken(token), person.ID, signedBy, limits.ConsoleSession, limits.ConsoleSessionsPerPerson)
 	if err == nil {
 		http.SetCookie(w, c.sessionCookie(token, int(limits.ConsoleSession.Seconds())))
 	}
@@ -74,11 +74,11 @@ func (c *Console) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	person, _, err := c.checkSignature(r.Context(), signingIn, answer)
+	person, signed, err := c.checkSignature(r.Context(), signingIn, answer)
 	if err != nil {
 		return nil, err
 	}
-	return person, c.startSession(r.Context(), w, person)
+	return person, c.startSession(r.Context(), w, person, signed.CredentialID)
 }
 
 func (c *Console) signOut(w http.ResponseWriter, r *http.Request) (any, error) {

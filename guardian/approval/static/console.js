@@ -36,6 +36,14 @@ const actions = {
     await sign(location.pathname + "/clear", {});
     location.replace("/?cleared");
   },
+  async addPasskey() {
+    await createPasskey(String((await sign("/passkeys", {})).invite));
+    showAfresh();
+  },
+  async revoke(button) {
+    await sign("/revocations", { id: button.dataset.id });
+    showAfresh();
+  },
   async invite() {
     const invitation = await sign("/invitations", { name: field("name").value, role: field("role").value });
     element("issued").hidden = false;
@@ -128,6 +136,8 @@ function report(error, source) {
   (source.closest(".actions") ?? source.querySelector(".actions"))?.before(alert);
   if (error instanceof DOMException && error.name === "NotAllowedError") {
     alert.textContent = "The passkey prompt was closed, timed out or found no passkey. Nothing has changed.";
+  } else if (error instanceof DOMException && error.name === "InvalidStateError") {
+    alert.textContent = "That device already holds a passkey of yours. Choose another device or a security key.";
   } else {
     alert.textContent = error instanceof Error ? error.message : String(error);
   }
@@ -158,9 +168,13 @@ async function act(event, selector) {
 document.addEventListener("click", (event) => act(event, "button[data-action]"));
 document.addEventListener("submit", (event) => act(event, "form[data-action]"));
 
-document.addEventListener("DOMContentLoaded", () => {
+function showLocalTimes() {
   const local = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
   for (const time of document.querySelectorAll("time")) time.textContent = local.format(new Date(time.dateTime));
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  showLocalTimes();
 
   if (document.getElementById("invited")) localStorage.setItem(invitationKey, location.href);
   if (document.getElementById("invitation")) field("invitation").value ||= localStorage.getItem(invitationKey) ?? "";

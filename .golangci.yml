@@ -132,12 +132,12 @@ linters:
         proxy:
           list-mode: lax
           files: ["${base-path}/proxy/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-enforce:
           list-mode: lax
           files: ["${base-path}/proxy/enforce/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-classify:
           list-mode: lax
@@ -147,7 +147,7 @@ linters:
         guardian:
           list-mode: lax
           files: ["${base-path}/guardian/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-decide:
           list-mode: lax
@@ -158,6 +158,11 @@ linters:
           list-mode: lax
           files: ["${base-path}/guardian/protocol/**", "!$test"]
           allow: [halfspan/guardian/protocol, halfspan/workflows/limits, halfspan/workflows/page]
+          deny: *others
+        guardian-notify:
+          list-mode: lax
+          files: ["${base-path}/guardian/notify/**", "!$test"]
+          allow: [halfspan/guardian/notify, halfspan/workflows]
           deny: *others
         guardian-permit:
           list-mode: lax
@@ -179,6 +184,16 @@ linters:
           files: ["${base-path}/guardian/evidence/**", "!$test"]
           allow: [halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/workflows/limits]
           deny: *others
+        guardian-trace:
+          list-mode: lax
+          files: ["${base-path}/guardian/trace/**", "!$test"]
+          allow: [halfspan/guardian/protocol, halfspan/guardian/trace, halfspan/workflows/limits, halfspan/workflows/page]
+          deny: *others
+        guardian-metrics:
+          list-mode: lax
+          files: ["${base-path}/guardian/metrics/**", "!$test"]
+          allow: [halfspan/guardian/metrics, halfspan/guardian/protocol, halfspan/guardian/trace, halfspan/workflows/limits, halfspan/workflows/page]
+          deny: *others
         guardian-upstream:
           list-mode: lax
           files: ["${base-path}/guardian/upstream/**", "!$test"]
@@ -187,17 +202,17 @@ linters:
         guardian-api:
           list-mode: lax
           files: ["${base-path}/guardian/api/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/api, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/api, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-approval:
           list-mode: lax
           files: ["${base-path}/guardian/approval/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-console:
           list-mode: lax
           files: ["${base-path}/guardian/console/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         workflows:
           list-mode: lax

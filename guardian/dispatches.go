@@ -156,6 +156,9 @@ func (t *turn) settle(d *decide.Dispatch, e Ending) {
 	t.tell(func(o Observer) { o.Ended(e.Outcome) })
 	t.EndDispatch(d.ID, string(d.Outcome), d.HTTPStatus, d.Receipt)
 	t.recordFor(d.Task, evidence.Outcome, d.Operation, e)
+	if d.Outcome == protocol.Uncertain {
+		t.announce(workflows.DispatchUncertain, d.ID)
+	}
 }
 
 func (t *turn) markOverdue() {

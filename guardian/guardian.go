@@ -24,6 +24,8 @@ type Options struct {
 	Log     *slog.Logger
 	// ModelKey, if set, gives a model provider's key in place of the environment.
 	ModelKey func(provider string) string
+	// Observer may be nil.
+	Observer Observer
 }
 
 // A Guardian is one of any number that share a database.
@@ -33,6 +35,7 @@ type Guardian struct {
 	console  string
 	log      *slog.Logger
 	modelKey func(string) string
+	observer Observer
 
 	sites      atomic.Pointer[map[string]*Site] // by host
 	installing sync.Mutex
@@ -48,11 +51,14 @@ func New(ctx context.Context, o Options) (*Guardian, error) {
 	if err := o.Store.AgreeOnKeys(ctx, o.Keys.Checks(), o.Keys.Agree); err != nil {
 		return nil, err
 	}
-	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, modelKey: o.ModelKey, mirror: newMirror(), openings: newOpenings()}
+	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, modelKey: o.ModelKey, observer: o.Observer, mirror: newMirror(), openings: newOpenings()}
 	if g.log == nil {
 		g.log = slog.New(slog.DiscardHandler)
 	}
 	g.sites.Store(&map[string]*Site{})
+	if _, err := g.loadKeyUse(ctx); err != nil {
+		return nil, err
+	}
 	return g, nil
 }
 

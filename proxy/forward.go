@@ -16,6 +16,7 @@ import (
 
 	"halfspan/guardian"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 	"halfspan/guardian/upstream"
 	"halfspan/proxy/enforce"
 )
@@ -120,6 +121,7 @@ func (f *forwarder) fail(w http.ResponseWriter, r *http.Request, err error) {
 		f.log.WarnContext(r.Context(), "the application did not answer", "error", err)
 	}
 	if enforce.SendingOf(r.Context()) != nil {
+		trace.Refuse(r.Context(), w.Header(), protocol.UpstreamFailed)
 		protocol.Refuse(protocol.UpstreamFailed, "The application did not answer.").Write(w)
 		return
 	}

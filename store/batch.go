@@ -60,6 +60,8 @@ type batch struct {
 	sent       []Dispatch
 	ended      map[string]Dispatch
 	statements []statement
+
+	afterCommit []func()
 }
 
 func newBatch(now time.Time, known func(docKey) stored) *batch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -37,6 +38,8 @@ type writer struct {
 	pool    *pgxpool.Pool
 	queue   chan *change
 	stopped chan struct{}
+
+	observer atomic.Pointer[CommitObserver]
 
 	closing sync.RWMutex
 	closed  bool
@@ -114,11 +117,13 @@ func (w *writer) drain(ctx context.Context) {
 func (w *writer) commit(ctx context.Context, changes []*change) {
 	ctx, cancel := context.WithTimeout(ctx, limits.Database)
 	defer cancel()
+	began := time.Now()
 	var last *batch
 	err := errOutOfDate
 	for attempt := 0; attempt < limits.CommitAttempts && rolledBack(err); attempt++ {
 		last, err = w.attempt(ctx, &changes, last)
 	}
+	w.observe(len(changes), began, err)
 	for _, c := range changes {
 		if err != nil {
 			c.answer = fmt.Errorf("the database did not confirm the change: %w", err)
@@ -159,6 +164,9 @@ func (w *writer) attempt(ctx context.Context, changes *[]*change, failed *batch)
 	}
 	for key, d := range b.docs {
 		w.remember(key, d.after)
+	}
+	for _, do := range b.afterCommit {
+		do()
 	}
 	return b, nil
 }

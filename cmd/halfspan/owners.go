@@ -2,18 +2,20 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 
+	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/guardian/approval"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 )
 
 type ownersCommand struct {
-	Invite inviteCommand `cmd:"" help:"Print a one-time link with which a person creates their passkey."`
+	Invite inviteCommand       `cmd:"" help:"Print a one-time link with which a person creates their passkey."`
+	List   ownersListCommand   `cmd:"" help:"List people and their passkeys."`
+	Revoke ownersRevokeCommand `cmd:"" help:"Revoke a passkey, or remove a person. This is recorded in the evidence."`
 }
 
 type inviteCommand struct {
@@ -55,10 +57,56 @@ func (c *inviteCommand) Run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return json.NewEncoder(os.Stdout).Encode(invitation)
+		return reporting{JSON: true}.print(report{value: invitation})
 	}
 	fmt.Fprintf(os.Stderr, "This link lets %s create one %s's passkey, until %s. Keep it from agents.\n",
-		invitation.Name, invitation.Role, invitation.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
+		escapeUnprintable(invitation.Name), invitation.Role, invitation.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
 	_, err = fmt.Println(invitation.URL)
 	return err
+}
+
+type ownersListCommand struct{ reporting }
+
+func (c *ownersListCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(state *server.State) (report, error) {
+		people, err := state.Store.People(ctx)
+		if len(people) == 0 {
+			return sentence([]store.Member{}, "Nobody has enrolled. halfspan owners invite makes the first invitation."), err
+		}
+		r := report{value: people}
+		r.add("PERSON", "ROLE", "PASSKEY", "CREATED", "LAST USED", "NAME")
+		for _, person := range people {
+			for _, key := range person.Passkeys {
+				used := "-"
+				if key.LastUsedAt != nil {
+					used = timeCell(*key.LastUsedAt)
+				}
+				r.add(person.ID, string(person.Role), key.ID, timeCell(key.CreatedAt), used, person.Name)
+			}
+		}
+		return r, err
+	})
+}
+
+type ownersRevokeCommand struct {
+	reporting
+	ID            string `arg:"" help:"A passkey's id or a person's, from halfspan owners list."`
+	Reason        string `required:"" placeholder:"TEXT" help:"Why, for the evidence."`
+	EvenLastOwner bool   `help:"Go ahead even if no owner is left."`
+}
+
+func (c *ownersRevokeCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(state *server.State) (report, error) {
+		revoked, err := approval.Revoke(ctx, approval.Options{Guardian: state.Guardian, Store: state.Store},
+			store.Revocation{ID: typedID(c.ID), EvenLastOwner: c.EvenLastOwner}, c.Reason)
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			err = fmt.Errorf("no passkey or person has the id %q: halfspan owners list shows their ids", c.ID)
+		case errors.Is(err, store.ErrLastOwner):
+			err = fmt.Errorf("%w: first enrol another with halfspan owners invite --recover --reason TEXT, or add --even-last-owner", err)
+		case revoked.Removed:
+			return sentence(revoked, "Removed %s, with their passkeys, console sessions and open invitations.", revoked.Person.Name), err
+		}
+		return sentence(revoked, "Revoked that passkey of %s, and ended their console sessions and open invitations.", revoked.Person.Name), err
+	})
 }

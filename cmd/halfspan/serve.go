@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"syscall"
+	"time"
 
 	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/workflows/limits"
@@ -27,6 +28,11 @@ type serveCommand struct {
 	TLSKey        string   `name:"tls-key" type:"path" placeholder:"FILE" and:"tls" help:"PEM key of --tls-cert."`
 	ACME          string   `name:"acme" placeholder:"EMAIL" xor:"certificate" help:"Get certificates by ACME, accepting the authority's terms, with this contact address."`
 	ACMEDirectory string   `name:"acme-directory" placeholder:"URL" default:"https://acme-v02.api.letsencrypt.org/directory" help:"The ACME authority. Default: Let's Encrypt."`
+
+	Keep          retention  `default:"400d" placeholder:"DAYS" help:"How long to keep a session and its evidence after it ends. Default: 400d."`
+	MetricsListen string     `placeholder:"ADDR" help:"Address for Prometheus metrics, at /metrics. It has no sign-in, so keep it private. Default: none."`
+	LogFormat     string     `enum:"text,json" default:"text" help:"text or json."`
+	LogLevel      slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	storage
 }
 
@@ -37,7 +43,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
-	config := server.Config{Rollback: c.Rollback, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	config := server.Config{Rollback: c.Rollback, Log: c.logger()}
 	var err error
 	if config.Sites, err = server.Load(c.Files, c.Drafts); err != nil {
 		return err
@@ -59,11 +65,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config.Log.Info("ready", "listen", config.Listener.Addr(), "console", config.Console)
+	config.Log.Info("ready", "listen", config.Listener.Addr().String(), "console", config.Console.String())
 
 	ctx, stopFollowing := context.WithCancel(ctx)
 	var following sync.WaitGroup
 	following.Go(func() { running.Follow(ctx, config, c.Drafts, hangups) })
+	following.Go(func() { running.Guardian.KeepPruning(ctx, time.Duration(c.Keep)) })
 	select {
 	case <-ctx.Done():
 	case err = <-running.Failed:
@@ -74,6 +81,14 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	stopFollowing()
 	following.Wait()
 	return errors.Join(err, running.StopBy(patience))
+}
+
+func (c *serveCommand) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 func (c *serveCommand) tls(config server.Config) (*server.TLS, error) {
@@ -94,6 +109,11 @@ func (c *serveCommand) tls(config server.Config) (*server.TLS, error) {
 func (c *serveCommand) listen(config *server.Config) (err error) {
 	if config.Listener, err = net.Listen("tcp", cmp.Or(c.Listen, server.DefaultListen(config.Sites, config.TLS != nil))); err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	if c.MetricsListen != "" {
+		if config.MetricsListener, err = net.Listen("tcp", c.MetricsListen); err != nil {
+			return fmt.Errorf("%w: choose another address with --metrics-listen", err)
+		}
 	}
 	if config.Console != nil && c.ConsoleListen == "" && !server.OwnsLocalPort(config.Console, config.Listener) {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 	"halfspan/store"
 	"halfspan/workflows/limits"
 )
@@ -120,6 +122,8 @@ func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 		c.log.ErrorContext(r.Context(), "the console failed", "route", chi.RouteContext(r.Context()).RoutePattern(), "error", err)
 		problem = protocol.Refuse(protocol.Unavailable, "The console cannot do this now. Reload the page in a moment.")
 	}
+	trace.Of(r.Context()).Name = fmt.Sprintf("%.16s %s", r.Method, chi.RouteContext(r.Context()).RoutePattern())
+	trace.Refuse(r.Context(), w.Header(), problem.Code)
 	if r.Method == http.MethodGet && render(w, problem.Status, View{problemTemplate, "Not available", problem}, nil) == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"halfspan/guardian"
 	"halfspan/guardian/decide"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
@@ -29,6 +30,7 @@ func (s *Sending) Fail(connected bool) { s.lost, s.unsent = true, !connected }
 
 // forward hands the request to the application, and learns from the response before the client can.
 func (c *call) forward(w http.ResponseWriter, r *http.Request) {
+	c.noteWrite(r)
 	var baselines []workflows.BaselineRead
 	if c.identified.Kind == workflows.Read && c.sessionID != "" {
 		baselines = c.site.File.BaselineReads(c.request)
@@ -63,6 +65,19 @@ func (c *call) forward(w http.ResponseWriter, r *http.Request) {
 	answer.release()
 }
 
+// noteWrite has the request logged when it ends, unless it is a read.
+func (c *call) noteWrite(r *http.Request) {
+	safe := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
+	if c.identified.Kind == workflows.Read || safe && c.identified.Operation == nil {
+		return
+	}
+	noted := trace.Of(r.Context())
+	noted.Write, noted.Name, noted.Dispatch = true, describe(r), c.dispatchID
+	if op := c.identified.Operation; op != nil {
+		noted.Operation = op.Name
+	}
+}
+
 // dispatch runs to its end even if the client leaves, and always records an outcome.
 func (c *call) dispatch(answer *recorder, r *http.Request) {
 	sending := &Sending{}
@@ -79,6 +94,7 @@ func (c *call) dispatch(answer *recorder, r *http.Request) {
 		}
 		ending.HTTPStatus = response.Status
 		ending.Outcome, ending.Receipt = decide.Judge(c.identified.Operation, response)
+		trace.Of(ctx).Outcome = ending.Outcome
 		c.site.End(c.sessionID, ending)
 	}()
 	c.application.ServeHTTP(answer, r.WithContext(ctx))

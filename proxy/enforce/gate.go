@@ -16,6 +16,7 @@ import (
 	"halfspan/guardian/decide"
 	"halfspan/guardian/intake"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 	"halfspan/proxy/classify"
 	"halfspan/workflows"
 	"halfspan/workflows/match"
@@ -44,6 +45,10 @@ type post struct {
 }
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	guardians := isGuardians(r.URL.Path)
+	if guardians {
+		trace.Of(r.Context()).Class = trace.Protocol
+	}
 	if r.URL.Path == protocol.ReadyPath && g.Guardian.Ready() {
 		w.Header().Set("Cache-Control", "no-store")
 		fmt.Fprintln(w, "ready") // On any host, since balancers ask by address.
@@ -55,7 +60,7 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, protocol.ProblemFor(r.Context(), g.Log, err), false)
 	case r.URL.Path == protocol.LeavePath:
 		p.leave(w, r)
-	case isGuardians(r.URL.Path):
+	case guardians:
 		g.Protocol(w, r, p.site, p.classifier.Address(r))
 	case p.echoesSecret(r):
 		refuse(w, r, protocol.Refuse(protocol.Forbidden, "This site does not answer %s.", r.Method), false)
@@ -84,6 +89,8 @@ func (p *post) serve(w http.ResponseWriter, r *http.Request) {
 		c := &call{post: p, login: login}
 		defer c.body.Release()
 		err := c.admit(w, r, signs)
+		noted := trace.Of(r.Context())
+		noted.Class, noted.Session = trace.Supervised, c.sessionID
 		if err == nil && c.identified.Kind == workflows.Guarded {
 			c.dispatchID, err = c.site.Consume(r.Context(), c.claims, c.identified.Operation, c.request, login)
 		}
@@ -128,7 +135,7 @@ func (p *post) refused(w http.ResponseWriter, r *http.Request, err error, sessio
 	problem := protocol.ProblemFor(r.Context(), p.Log, err)
 	request := describe(r)
 	if !p.site.File.Enforce {
-		p.Log.InfoContext(r.Context(), "would refuse", "site", p.site.File.Origin, "request", request, "code", problem.Code, "session", sessionID)
+		p.Log.InfoContext(r.Context(), "would refuse", "site", p.site.File.Origin.String(), "request", request, "code", problem.Code, "session", sessionID)
 		p.site.WouldRefuse(problem, request)
 		return false
 	}
@@ -167,7 +174,7 @@ func (g *Gate) postFor(site *guardian.Site) (*post, error) {
 		return nil, err
 	} else if err != nil {
 		// People's traffic must flow, and the last edge settings are better than none.
-		g.Log.Error("keeping the last revision's edge settings", "site", site.File.Origin, "error", err)
+		g.Log.Error("keeping the last revision's edge settings", "site", site.File.Origin.String(), "error", err)
 		classifier = last.classifier
 	}
 	p := &post{g, site, classifier, g.Application(site)}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
 	"halfspan/workflows/limits"
 )
 
@@ -23,6 +24,8 @@ var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
 // refuse answers a page navigation with a short page, and anything else with problem+json. The
 // page offers a supervised caller the way out, for a person who was taken for an agent.
 func refuse(w http.ResponseWriter, r *http.Request, problem *protocol.Problem, supervised bool) {
+	trace.Of(r.Context()).Name = describe(r)
+	trace.Refuse(r.Context(), w.Header(), problem.Code)
 	mode := r.Header.Get("Sec-Fetch-Mode")
 	if mode != "navigate" && (mode != "" || !strings.HasPrefix(r.Header.Get("Accept"), "text/html")) {
 		problem.Write(w)

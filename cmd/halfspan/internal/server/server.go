@@ -14,6 +14,9 @@ import (
 
 	"halfspan/guardian/api"
 	"halfspan/guardian/approval"
+	"halfspan/guardian/console"
+	"halfspan/guardian/metrics"
+	"halfspan/guardian/trace"
 	"halfspan/proxy"
 	"halfspan/workflows/limits"
 )
@@ -28,6 +31,8 @@ type Config struct {
 	// ConsoleListener, if nil, means that the console is told apart on Listener by its host.
 	ConsoleListener net.Listener
 	Console         *url.URL
+	// MetricsListener, if set, serves /metrics.
+	MetricsListener net.Listener
 	// TLS, if set, secures Listener, and ConsoleListener if Console is https.
 	TLS *TLS
 	Log *slog.Logger
@@ -52,11 +57,14 @@ type Server struct {
 
 // Start returns once the sites are served. The listeners are the server's from then on.
 func Start(ctx context.Context, c Config) (_ *Server, err error) {
-	state, err := Open(ctx, c.Storage, c.Console.String(), c.Log)
-	if err != nil {
+	var state *State
+	counts := metrics.New(func() bool { return state.Guardian.Ready() })
+	c.Log, c.observer = trace.WithIDs(c.Log), counts
+	if state, err = Open(ctx, c.Storage, c.Console.String(), c.Log); err != nil {
 		return nil, err
 	}
-	failed := make(chan error, 2)
+	state.Store.ObserveCommits(counts.Committed)
+	failed := make(chan error, 3)
 	draining, endWaits := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Server{State: state, Failed: failed, log: c.Log, console: c.Console, traffic: traffic{stall: limits.Stall}, endWaits: endWaits, stopWatch: func() {}}
 	defer func() {
@@ -64,7 +72,7 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 			err = errors.Join(err, s.Stop())
 		}
 	}()
-	console, err := approval.New(approval.Options{Origin: c.Console.String(), Guardian: s.Guardian, Store: s.Store, Log: c.Log})
+	pages, err := console.New(approval.Options{Origin: c.Console.String(), Guardian: s.Guardian, Store: s.Store, Log: c.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -84,14 +92,19 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	if c.Wire != nil {
 		sites = c.Wire(sites)
 	}
+	sites = counts.Watch(trace.Unknown, c.Log, sites)
+	people := counts.Watch(trace.Console, c.Log, pages)
+	if c.MetricsListener != nil {
+		s.serveMetrics(c.MetricsListener, counts.Handler(), failed)
+	}
 	if c.ConsoleListener == nil {
-		s.serve(c.Listener, c.TLS, byHost(c.Console.Host, console, sites), failed)
+		s.serve(c.Listener, c.TLS, byHost(c.Console.Host, people, sites), failed)
 	} else {
 		s.serve(c.Listener, c.TLS, sites, failed)
 		if c.Console.Scheme != "https" {
 			c.TLS = nil
 		}
-		s.serve(c.ConsoleListener, c.TLS, console, failed)
+		s.serve(c.ConsoleListener, c.TLS, people, failed)
 	}
 	return s, nil
 }

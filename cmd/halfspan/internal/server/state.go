@@ -20,6 +20,8 @@ type Storage struct {
 	DatabaseURL string
 	// ModelKey, if set, gives a model provider's key in place of the environment.
 	ModelKey func(provider string) string
+
+	observer guardian.Observer
 }
 
 // KeyFile is the path of the key file in a data folder.
@@ -53,7 +55,7 @@ func Open(ctx context.Context, where Storage, console string, log *slog.Logger) 
 	if s.Store, err = store.Open(ctx, where.DatabaseURL); err != nil {
 		return nil, err
 	}
-	s.Guardian, err = guardian.New(ctx, guardian.Options{Store: s.Store, Keys: s.Keys, Console: console, Log: log, ModelKey: where.ModelKey})
+	s.Guardian, err = guardian.New(ctx, guardian.Options{Store: s.Store, Keys: s.Keys, Console: console, Log: log, ModelKey: where.ModelKey, Observer: where.observer})
 	return s, err
 }
 

@@ -1,0 +1,85 @@
+package operate_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"halfspan/e2e/rig"
+	"halfspan/guardian/approval"
+	"halfspan/guardian/protocol"
+	"halfspan/guardian/trace"
+)
+
+func TestMetricsAndLogsTellWhatHappenedAndNoSecret(t *testing.T) {
+	address := rig.FreeAddress(t)
+	s := serve(t, shared, "--metrics-listen", address, "--log-format", "json", "--log-level", "debug")
+	person, a, assignment := rig.NewBrowser(t, s.origin), s.agent("canary"), save
+	for range 5 {
+		person.Send(rig.Form("/comments?q=canary", "text=canary").With("Cookie", "other=canary"))
+	}
+	if body := person.Send(rig.Get("/metrics")).Body; body != "" {
+		t.Errorf("the public listener answers /metrics itself: %s", body)
+	}
+	assignment.Goal = "canary"
+	write := a.Permit(assignment, rig.Form("/notes", "text=canary"))
+	a.Send(write)
+	a.Record()
+	invitation := decoded[approval.Invitation](s, "owners", "invite").URL
+	console, token, _ := strings.Cut(invitation, "/invite/")
+	refusals := []rig.Response{
+		a.Send(rig.Form("/other?q=canary", "text=canary").With(trace.Header, "canary")),
+		a.Send(rig.Form("/other", "text=canary").With("Accept", "text/html")),
+		person.Send(rig.Get(protocol.Prefix+"canary?q=canary").With("Authorization", "Bearer canary")),
+		rig.NewBrowser(t, console).Send(rig.Get("/invite/"+token).With("Sec-Fetch-Dest", "iframe")),
+		rig.NewBrowser(t, console).Send(rig.Get("/invite/"+token).With(protocol.PermitHeader, "canary")),
+	}
+	b := s.agent("canary-2")
+	refusals = append(refusals, b.Send(b.Permit(save, rig.Form("/notes", "text=drop"))))
+	b.Record()
+
+	var scraped string
+	for _, want := range []string{
+		`halfspan_requests_total{class="unknown"} 6`, `halfspan_requests_total{class="supervised"} 4`, `halfspan_requests_total{class="console"} 2`,
+		`halfspan_refusals_total{code="unlisted_write"} 2`, `halfspan_decisions_total{verdict="allow"} 2`,
+		`halfspan_dispatch_outcomes_total{outcome="succeeded"} 1`, `halfspan_dispatch_outcomes_total{outcome="uncertain"} 1`,
+		`halfspan_ready 1`, `halfspan_commit_failures_total 0`,
+	} {
+		rig.Eventually(t, "the metrics have "+want, func() bool {
+			scraped = rig.NewBrowser(t, "http://"+address).Send(rig.Get("/metrics")).Body
+			return strings.Contains(scraped, want+"\n")
+		})
+	}
+	if !strings.Contains(scraped, "go_goroutines") || strings.Contains(scraped, "halfspan_commit_changes_count 0") {
+		t.Errorf("the runtime or the commits are not measured:\n%s", scraped)
+	}
+
+	s.End(syscall.SIGTERM)
+	for _, secret := range []string{"canary", token, write.Header.Get(protocol.PermitHeader), a.Token} {
+		if strings.Contains(s.Log()+scraped, secret) {
+			t.Errorf("%q is in the log or the metrics:\n%s", secret, s.Log())
+		}
+	}
+	messages, byID := map[string]int{}, map[string]string{}
+	for text := range strings.Lines(s.Log()) {
+		var line struct {
+			Msg, Outcome string
+			ID           string `json:"request_id"`
+		}
+		rig.Must(t, json.Unmarshal([]byte(text), &line))
+		if line.ID != "" {
+			messages[strings.TrimSpace(line.Msg+" "+line.Outcome)]++
+			byID[line.ID] = line.Msg
+		}
+	}
+	if want := "map[refused:5 refused uncertain:1 supervised write succeeded:1 the application did not answer:1]"; fmt.Sprint(messages) != want {
+		t.Errorf("the lines about requests are %v, want %s", messages, want)
+	}
+	for i, refusal := range refusals {
+		if id := refusal.Header.Get(trace.Header); byID[id] != "refused" {
+			t.Errorf("refusal %d has the id %q, which the log lacks:\n%s", i, id, s.Log())
+		}
+	}
+}

@@ -3,6 +3,8 @@ package operate_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"halfspan/e2e/rig"
 	"halfspan/guardian/approval"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/review/scripted"
 	"halfspan/guardian/trace"
 )
 
@@ -81,5 +84,33 @@ func TestMetricsAndLogsTellWhatHappenedAndNoSecret(t *testing.T) {
 		if id := refusal.Header.Get(trace.Header); byID[id] != "refused" {
 			t.Errorf("refusal %d has the id %q, which the log lacks:\n%s", i, id, s.Log())
 		}
+	}
+}
+
+func TestModelCallsAreCountedAndInfoLinesCanBeLeftOut(t *testing.T) {
+	model := httptest.NewServer(scripted.New(func(prompt string) scripted.Answer {
+		if strings.Contains(prompt, "Break the model") {
+			return scripted.Answer{Status: http.StatusBadRequest}
+		}
+		return scripted.Answer{Verdict: "allow", Reason: "As asked."}
+	}))
+	t.Cleanup(model.Close)
+	address, review := rig.FreeAddress(t), "review: {provider: openai, model: x, policy: Be careful., base_url: "+model.URL+"/v1}\n"
+	s := serveFile(t, siteFile+review, shared, "--metrics-listen", address, "--log-level", "WARN")
+	s.agent("first").Permit(save, rig.Form("/notes", "text=a"))
+	b, breaking := s.agent("second"), save
+	breaking.Goal = "Break the model"
+	rig.Must(t, b.Start(breaking))
+	_, err := b.Step(0)
+	rig.Refused(t, err, protocol.Paused)
+
+	scraped := rig.NewBrowser(t, "http://"+address).Send(rig.Get("/metrics")).Body
+	for _, want := range []string{`calls_total{result="allow"} 1`, `calls_total{result="failed"} 1`, `decisions_total{verdict="allow"} 1`} {
+		if !strings.Contains(scraped, want+"\n") {
+			t.Errorf("the metrics lack %s:\n%s", want, scraped)
+		}
+	}
+	if strings.Contains(s.Log(), "level=INFO") {
+		t.Errorf("the log has lines below its level:\n%s", s.Log())
 	}
 }

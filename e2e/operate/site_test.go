@@ -46,6 +46,10 @@ type site struct {
 }
 
 func serve(t *testing.T, database func(testing.TB) string, args ...string) *site {
+	return serveFile(t, siteFile, database, args...)
+}
+
+func serveFile(t *testing.T, text string, database func(testing.TB) string, args ...string) *site {
 	t.Parallel()
 	app := rig.NewApp(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if r.PostFormValue("text") == "drop" {
@@ -54,8 +58,8 @@ func serve(t *testing.T, database func(testing.TB) string, args ...string) *site
 	}))
 	s := &site{t: t, origin: "http://" + rig.FreeAddress(t), data: t.TempDir(), database: database(t)}
 	file := filepath.Join(t.TempDir(), "site.yaml")
-	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, siteFile, s.origin, app.URL), 0o600))
-	s.Process = rig.Serve(t, s.origin, []string{"DATABASE_URL=" + s.database}, append([]string{"--drafts", "--data", s.data, file}, args...)...)
+	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, text, s.origin, app.URL), 0o600))
+	s.Process = rig.Serve(t, s.origin, []string{"DATABASE_URL=" + s.database, "OPENAI_API_KEY=test-key"}, append([]string{"--drafts", "--data", s.data, file}, args...)...)
 	return s
 }
 

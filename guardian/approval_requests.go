@@ -14,6 +14,7 @@ import (
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
+	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
 
@@ -108,6 +109,7 @@ func (t *turn) ask(d *draft) *decide.Approval {
 		t.ExpiresAt = needed // A session near its end still outlives the wait.
 	}
 	t.AddApproval(id, terms, a.ExpiresAt)
+	t.announce(workflows.ApprovalWaiting, id)
 	t.record(evidence.Approval, "", approvalRecord{
 		statusRecord: statusRecord{ID: id, Status: string(a.Status), ExpiresAt: a.ExpiresAt}, Terms: terms, TermsHash: a.TermsHash,
 	})

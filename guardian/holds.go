@@ -10,6 +10,7 @@ import (
 	"halfspan/guardian/protocol"
 	"halfspan/guardian/review"
 	"halfspan/store"
+	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
 
@@ -105,6 +106,9 @@ func (t *turn) hold(h Hold, approval *protocol.Approval) {
 		on.Holds = append(on.Holds, heldBy{h.ID, h.Verdict, approval})
 	}
 	t.record(evidence.Hold, "", holdRecord{statusRecord{ID: h.ID, Status: "held", Cause: h.Reason}, h.Verdict})
+	if h.Verdict != review.Terminate {
+		t.announce(workflows.SessionPaused, h.ID)
+	}
 }
 
 // unlink stops offering a hold's approval, once that can no longer lift it.

@@ -14,6 +14,7 @@ import (
 	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
 	"halfspan/guardian/review"
+	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
 
@@ -103,6 +104,7 @@ func (t *turn) terminate(cause string) {
 	}
 	t.end(protocol.SessionTerminated, cause)
 	t.SetTerminated(true)
+	t.announce(workflows.SessionTerminated, t.ID)
 	for _, c := range t.Login.Current {
 		t.Bind(c.Fingerprint, t.Login.User) // Another session may have bound it since.
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"halfspan/guardian/company"
+	"halfspan/guardian/notify"
 	"halfspan/guardian/protocol"
 	"halfspan/guardian/review"
 	"halfspan/guardian/upstream"
@@ -32,6 +33,7 @@ type Site struct {
 	// reconciled names the operations that have a reconcile call.
 	reconciled []string
 	panel      *review.Panel // nil where rules alone decide
+	receivers  []*notify.Receiver
 }
 
 // standing is a site's shared document. Every decision checks that it is of this generation.
@@ -81,6 +83,7 @@ func (g *Guardian) Publish(ctx context.Context, file *workflows.Site, published 
 			t.record("revision", "", map[string]any{"site": site.origin, "generation": now.Generation, "revision": file.Revision, "published": published})
 		}
 		site.Generation = now.Generation
+		site.subscribe(t)
 		return nil
 	})
 	if errors.Is(err, ErrOlderRevision) {
@@ -134,6 +137,9 @@ func (g *Guardian) newSite(file *workflows.Site, published []string) (*Site, err
 		if site.receipts, err = company.NewMailbox(file.ReceiptsSecretEnv); err != nil {
 			return nil, err
 		}
+	}
+	if err := site.openReceivers(); err != nil {
+		return nil, err
 	}
 	if file.Review != nil {
 		if site.panel, err = review.NewWithKey(file.Review, g.modelKey); err != nil {

@@ -17,6 +17,10 @@ func (g *Guardian) Watch(ctx context.Context) (stop func(), err error) {
 	if err := g.mirror.refresh(ctx, g.store, true); err != nil {
 		return nil, err
 	}
+	followKeys, err := g.holdKeys(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var gap atomic.Bool
 	mirrorNews, revisionNews := make(chan struct{}, 1), make(chan struct{}, 1)
@@ -36,6 +40,8 @@ func (g *Guardian) Watch(ctx context.Context) (stop func(), err error) {
 	refresh := func(ctx context.Context) error { return g.mirror.refresh(ctx, g.store, gap.Swap(false)) }
 
 	var running sync.WaitGroup
+	running.Go(func() { followKeys(ctx) })
+	running.Go(func() { g.deliver(ctx) })
 	running.Go(func() { g.repeat(ctx, "listening", limits.Poll, nil, listen) })
 	running.Go(func() { g.repeat(ctx, "mirroring logins", limits.Poll, mirrorNews, timed(limits.Chore, refresh)) })
 	running.Go(func() {

@@ -38,6 +38,7 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	b.addresses(options)
 	b.settings()
 	b.review()
+	b.notify()
 	b.site.ReceiptsSecretEnv = spec.Receipts.SecretEnv.value
 	b.buildRoutes()
 	for _, e := range spec.Unguarded {

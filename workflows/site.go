@@ -41,6 +41,7 @@ type Site struct {
 	SignedAgents []string // origins that publish Web Bot Auth keys
 	UpstreamAuth *UpstreamAuth
 	Review       *Review
+	Notify       []Receiver
 	// ReceiptsSecretEnv names the secret of signed receipts, if the site takes them.
 	ReceiptsSecretEnv string
 

@@ -31,6 +31,7 @@ type siteSpec struct {
 	SignedAgents list[text]           `key:"signed_agents" doc:"Origins of agents whose Web Bot Auth signatures make a request supervised."`
 	UpstreamAuth upstreamAuthSpec     `key:"upstream_auth" doc:"How the application knows that a request came through Halfspan."`
 	Review       reviewSpec           `key:"review" doc:"A model whose second opinion can pause or stop an agent."`
+	Notify       list[notifySpec]     `key:"notify" doc:"Who is told of a waiting approval, a pause, a termination and an uncertain outcome."`
 	Receipts     receiptsSpec         `key:"receipts" doc:"Lets the application settle dispatches by signed receipts."`
 }
 

@@ -19,9 +19,15 @@ const (
 )
 
 type keyFile struct {
-	Version int       `json:"version"`
-	Lasting []byte    `json:"lasting"`
-	Signing []fileKey `json:"signing"`
+	Version int         `json:"version"`
+	Lasting []byte      `json:"lasting"`
+	Signing []fileKey   `json:"signing"`
+	Retired []erasedKey `json:"retired,omitempty"`
+}
+
+type erasedKey struct {
+	PublicKey
+	Check string `json:"check"`
 }
 
 type fileKey struct {
@@ -42,7 +48,7 @@ func LoadKeys(path string) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newKeys(file)
+	return newKeys(path, file)
 }
 
 func newFileKey() fileKey { return fileKey{strings.ToLower(rand.Text()[:8]), secret()} }
@@ -71,6 +77,15 @@ func readKeyFile(path string) (file keyFile, err error) {
 		return file, fmt.Errorf("%s is not a version %d key file: restore it from a backup", path, keyFileVersion)
 	}
 	return file, nil
+}
+
+// replaceKeyFile follows a link, since guardians may share the file through one.
+func replaceKeyFile(path string, file keyFile) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	return writeKeyFile(path, file, replace)
 }
 
 // writeKeyFile writes beside path and then calls place, so that nobody sees half a file.

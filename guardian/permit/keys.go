@@ -11,6 +11,8 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"sync"
+	"sync/atomic"
 )
 
 var encoding = base64.RawURLEncoding.Strict()
@@ -20,9 +22,10 @@ type Keys struct {
 	// The lasting key never rotates, since stored fingerprints must keep their meaning.
 	fingerprint []byte
 	sealing     cipher.AEAD
-	checks      map[string]string
-	// signing is oldest first. The last signs, and all verify.
-	signing []signingKey
+
+	path     string
+	ring     atomic.Pointer[ring]
+	changing sync.Mutex
 }
 
 type signingKey struct {
@@ -33,7 +36,7 @@ type signingKey struct {
 
 const lastingID = "lasting"
 
-func newKeys(file keyFile) (*Keys, error) {
+func newKeys(path string, file keyFile) (*Keys, error) {
 	block, err := aes.NewCipher(mac(file.Lasting, "sealing"))
 	if err != nil {
 		return nil, err
@@ -42,29 +45,28 @@ func newKeys(file keyFile) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keys{
-		fingerprint: mac(file.Lasting, "fingerprint"),
-		sealing:     sealing,
-		checks:      map[string]string{lastingID: encoding.EncodeToString(mac(file.Lasting, "check"))},
-	}
-	for _, key := range file.Signing {
-		k.checks[key.ID] = encoding.EncodeToString(mac(key.Secret, "check"))
-		k.signing = append(k.signing, signingKey{key.ID, mac(key.Secret, "mac"), ed25519.NewKeyFromSeed(mac(key.Secret, "ed25519"))})
-	}
+	k := &Keys{fingerprint: mac(file.Lasting, "fingerprint"), sealing: sealing, path: path}
+	k.ring.Store(newRing(file, "", nil))
 	return k, nil
 }
 
 // Checks returns a value for each key id that identifies the key without revealing it.
-func (k *Keys) Checks() map[string]string { return k.checks }
+func (k *Keys) Checks() map[string]string { return k.ring.Load().checks }
 
 // Agree reports whether every key that the database knows is one of these.
-func (k *Keys) Agree(stored map[string]string) error {
+func (k *Keys) Agree(stored map[string]string) error { return k.ring.Load().agree(stored) }
+
+func (r *ring) agree(stored map[string]string) error {
 	for id, check := range stored {
-		if k.checks[id] != check {
-			return fmt.Errorf("the key file lacks this database's key %q: copy the key file from a guardian that uses this database, or from its backup", id)
+		if r.checks[id] != check {
+			return lacksKey(id)
 		}
 	}
 	return nil
+}
+
+func lacksKey(id string) error {
+	return fmt.Errorf("the key file lacks this database's key %q: copy the key file from a guardian that uses this database, or from its backup", id)
 }
 
 // Fingerprint is a keyed hash of parts, for values that may be compared but not kept.
@@ -88,20 +90,20 @@ type PublicKey struct {
 	Key ed25519.PublicKey `json:"key"`
 }
 
-// PublicKeys returns the public keys, oldest first.
+// PublicKeys returns the public keys that are not retired, oldest first.
 func (k *Keys) PublicKeys() []PublicKey {
-	keys := make([]PublicKey, len(k.signing))
-	for i, key := range k.signing {
-		keys[i] = PublicKey{key.id, ed25519.PublicKey(key.private[ed25519.SeedSize:])}
+	var keys []PublicKey
+	for _, key := range k.ring.Load().trusted {
+		keys = append(keys, key.public())
 	}
 	return keys
 }
 
 // SignWithEach signs message by every key, so that a verifier can change keys at its own pace.
 func (k *Keys) SignWithEach(message []byte) [][]byte {
-	signatures := make([][]byte, len(k.signing))
-	for i, key := range k.signing {
-		signatures[i] = ed25519.Sign(key.private, message)
+	var signatures [][]byte
+	for _, key := range k.ring.Load().trusted {
+		signatures = append(signatures, ed25519.Sign(key.private, message))
 	}
 	return signatures
 }

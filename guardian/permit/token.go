@@ -20,7 +20,7 @@ const (
 
 // Issue returns KIND.KEY.PAYLOAD.MAC, valid only for the site. The payload is readable.
 func (k *Keys) Issue(kind Kind, site, payload string) string {
-	return k.signing[len(k.signing)-1].issue(kind, site, encoding.EncodeToString([]byte(payload)))
+	return k.ring.Load().signer.issue(kind, site, encoding.EncodeToString([]byte(payload)))
 }
 
 // Open returns the payload of a token that Issue made, if it is unchanged to the letter.
@@ -29,7 +29,7 @@ func (k *Keys) Open(kind Kind, site, token string) (payload string, ok bool) {
 	if len(parts) != 4 {
 		return "", false
 	}
-	for _, key := range k.signing {
+	for _, key := range k.ring.Load().trusted {
 		if key.id == parts[1] && subtle.ConstantTimeCompare([]byte(key.issue(kind, site, parts[2])), []byte(token)) == 1 {
 			decoded, err := encoding.DecodeString(parts[2])
 			return string(decoded), err == nil

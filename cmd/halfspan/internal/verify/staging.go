@@ -41,7 +41,7 @@ func startStaging(ctx context.Context, file *workflows.Site, o Options) (s *stag
 	}
 	// What is proved is the workflows, under enforcement, whatever stands around them in production.
 	s.site = new(*loaded)
-	s.site.Enforce, s.site.Edge, s.site.SignedAgents, s.site.Review = true, nil, nil, nil
+	s.site.Enforce, s.site.Edge, s.site.SignedAgents, s.site.Review, s.site.Notify = true, nil, nil, nil, nil
 	s.site.ReceiptsSecretEnv = ""
 	s.prober.site = s.site
 	if err := reachable(ctx, s.site.Upstream); err != nil {

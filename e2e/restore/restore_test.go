@@ -1,0 +1,226 @@
+//go:build unix
+
+package restore_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"halfspan/e2e/rig"
+	"halfspan/guardian"
+	"halfspan/guardian/permit"
+	"halfspan/guardian/protocol"
+	"halfspan/store/storetest"
+	"halfspan/workflows/limits"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+const siteFile = `site: Till
+origin: %s
+upstream: %s
+login: {cookies: [sid]}
+routes:
+  till: {path: /till, controls: {go: {role: button, name: Go}}}
+operations:
+  pay:
+    request: POST /pay
+    inputs: {to: {type: string}}
+    form: {to: {input: to}}
+    succeeds: {status: 200}
+workflows:
+  pay: {steps: [{click: till.go, sends: pay}]}
+`
+
+type install struct {
+	t                            *testing.T
+	app                          *rig.App
+	origin, file, data, database string
+}
+
+func newInstall(t *testing.T, app http.HandlerFunc) install {
+	in := install{t, rig.NewApp(t, app), "http://" + rig.FreeAddress(t), filepath.Join(t.TempDir(), "site.yaml"), t.TempDir(), storetest.URL(t)}
+	rig.Must(t, os.WriteFile(in.file, fmt.Appendf(nil, siteFile, in.origin, in.app.URL), 0o600))
+	return in
+}
+
+func (in install) serve(at string) *rig.Process {
+	return rig.Serve(in.t, at, []string{"DATABASE_URL=" + in.database}, "--drafts", "--data", in.data, "--listen", strings.TrimPrefix(at, "http://"), in.file)
+}
+
+func (in install) try(program string, args ...string) (stdout string, err error) {
+	var said strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "DATABASE_URL="+in.database, "HALFSPAN_DATA="+in.data), &said
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%v: %w: %s", args, err, &said)
+	}
+	return string(out), err
+}
+
+func (in install) run(program string, args ...string) string {
+	in.t.Helper()
+	out, err := in.try(program, args...)
+	rig.Must(in.t, err)
+	return out
+}
+
+func (in install) halfspan(args ...string) string {
+	in.t.Helper()
+	return in.run(rig.Binary(in.t), args...)
+}
+
+func (in install) refuses(why string, args ...string) {
+	in.t.Helper()
+	if _, err := in.try(rig.Binary(in.t), args...); err == nil || !strings.Contains(err.Error(), why) {
+		in.t.Fatalf("got %v, want %q", err, why)
+	}
+}
+
+func (in install) key(status permit.KeyStatus) (id string) {
+	in.t.Helper()
+	var keys []struct{ ID, Status string }
+	rig.Must(in.t, json.Unmarshal([]byte(in.halfspan("keys", "list", "--json")), &keys))
+	for _, key := range keys {
+		if key.Status == string(status) {
+			id = key.ID
+		}
+	}
+	return id
+}
+
+func (in install) keyFile() string { return filepath.Join(in.data, "keys.json") }
+
+func (in install) signsWith(id string) bool {
+	return strings.Contains(rig.NewAgent(in.t, in.origin).Opened.Token, "."+id+".")
+}
+
+func payment(to string) protocol.Assignment { return rig.Assignment("pay", map[string]any{"to": to}) }
+
+func (in install) permitted(to string) (*rig.Agent, rig.Request) {
+	agent := rig.NewAgent(in.t, in.origin)
+	return agent, agent.Permit(payment(to), rig.Form("/pay", "to="+to))
+}
+
+func TestBackUpRestoreAndRotate(t *testing.T) {
+	t.Parallel()
+	arrived, release := make(chan struct{}), make(chan struct{})
+	in := newInstall(t, func(_ http.ResponseWriter, r *http.Request) {
+		if r.FormValue("to") == "slow" {
+			close(arrived)
+			<-release
+		}
+	})
+	serving := in.serve(in.origin)
+	finished, request := in.permitted("done")
+	finished.Send(request)
+	finished.Record()
+	flying, slow := in.permitted("slow")
+	landed := make(chan error, 1)
+	go func() {
+		_, err := flying.Try(slow)
+		landed <- err
+	}()
+	<-arrived
+	open, lost := in.permitted("lost")
+
+	backup := t.TempDir()
+	dump, checkpoint := filepath.Join(backup, "halfspan.dump"), filepath.Join(backup, "checkpoint.json")
+	oldKey := in.halfspan("audit", "key")
+	rig.Must(t, os.WriteFile(checkpoint, []byte(in.halfspan("audit", "checkpoint")), 0o600))
+	in.run("pg_dump", "--format=custom", "--file="+dump, in.database)
+	in.run("cp", "-p", in.keyFile(), backup)
+
+	close(release)
+	rig.Must(t, <-landed)
+	open.Send(lost)
+	lostID := in.app.Received()[2].Header.Get(protocol.DispatchHeader)
+	serving.End(syscall.SIGKILL)
+
+	in.database, in.data = storetest.URL(t), t.TempDir()
+	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.database, dump)
+	in.run("cp", "-p", filepath.Join(backup, "keys.json"), in.data)
+	for _, tasks := range []int{1, 0} {
+		var done guardian.Restoration
+		rig.Must(t, json.Unmarshal([]byte(in.halfspan("restored", "--json")), &done))
+		if done.Tasks != tasks || len(done.Uncertain) != 2 || !slices.ContainsFunc(done.Uncertain, func(d guardian.Doubted) bool { return d.Dispatch == lostID }) {
+			t.Fatalf("got %+v, want %d tasks and %s among two writes", done, tasks, lostID)
+		}
+	}
+	// The dump says that the killed guardian runs, and the rotation has to wait out the rest of its silence.
+	storetest.Advance(t, in.database, limits.KeyHolderSilence/2)
+	in.serve(in.origin)
+	for agent, want := range map[*rig.Agent]protocol.TaskStatus{finished: protocol.TaskDone, flying: protocol.TaskUncertain, open: protocol.TaskUncertain} {
+		if got := agent.Record().Status; got != want {
+			t.Errorf("a task is %s, want %s", got, want)
+		}
+	}
+	if again := open.Send(lost); again.Refusal == "" || len(in.app.Received()) != 3 {
+		t.Fatalf("the lost write was sent again: %+v", again)
+	}
+	rig.Refused(t, rig.NewAgent(t, in.origin).Start(payment("lost")), protocol.UncertainDispatch)
+
+	old := in.key(permit.Signing)
+	in.halfspan("keys", "rotate")
+	in.halfspan("keys", "retire", old, "--now")
+	export, evidence := filepath.Join(backup, "evidence.jsonl"), in.halfspan("audit", "export")
+	rig.Must(t, os.WriteFile(export, []byte(evidence), 0o600))
+	newKey := in.halfspan("audit", "key")
+	in.halfspan("audit", "verify", export, "--key", oldKey, "--key", newKey, "--checkpoint", checkpoint)
+	in.refuses("key", "audit", "verify", export, "--key", newKey)
+	for _, record := range []string{`"kind":"restored"`, `"status":"staged"`, `"status":"signing"`, `"status":"retired"`, finished.Opened.Session} {
+		if !strings.Contains(evidence, record) {
+			t.Errorf("the evidence lacks %s", record)
+		}
+	}
+
+	in.database = storetest.URL(t)
+	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.database, dump)
+	if in.key(permit.Retired) != old || in.key(permit.Signing) == "" {
+		t.Error("the newest key file did not keep its key retired on an older database")
+	}
+}
+
+func TestANewKeySignsOnlyOnceEveryGuardianHasIt(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t, func(http.ResponseWriter, *http.Request) {})
+	in.serve(in.origin)
+	other := in
+	other.data = t.TempDir()
+	in.run("cp", "-p", in.keyFile(), other.data)
+	other.serve("http://" + rig.FreeAddress(t))
+	old := in.key(permit.Signing)
+	in.refuses("rotate first", "keys", "retire", old)
+
+	in.refuses("copy keys.json", "keys", "rotate")
+	staged := in.key(permit.Staged)
+	if !in.signsWith(old) {
+		t.Fatal("a key that one guardian lacks has signed")
+	}
+	other.refuses("lacks this database's key", "keys", "list")
+
+	in.run("cp", "-p", in.keyFile(), other.data)
+	agent := rig.NewAgent(t, in.origin)
+	in.halfspan("keys", "rotate")
+	rig.Eventually(t, "the new key signs", func() bool { return in.signsWith(staged) })
+	if sent := agent.Send(agent.Permit(payment("a"), rig.Form("/pay", "to=a"))); sent.Status != http.StatusOK {
+		t.Fatalf("a session from before the rotation got %+v", sent)
+	}
+
+	in.refuses("still live", "keys", "retire", old)
+	other.halfspan("keys", "retire", old, "--now")
+	rig.Eventually(t, "a guardian whose file still has the old key refuses its token", func() bool {
+		_, err := agent.Report(t.Context(), protocol.StepResult{})
+		return protocol.AsProblem(err) != nil
+	})
+	in.permitted("b")
+}

@@ -23,20 +23,21 @@ func (c console) timelinePage(r *http.Request) (view approval.View, err error) {
 		Records []record
 		Next    int64
 	}{Session: chi.URLParam(r, "id")}
-	title, taskID, from := "A session's records", chi.URLParam(r, "task"), int64(0)
+	title, taskID, beginning := "A session's records", chi.URLParam(r, "task"), int64(0)
 	if _, err = c.store.Session(r.Context(), page.Session); err != nil {
 		return view, missing(err, "session")
 	}
 	if taskID != "" {
 		title = "A task"
-		if page.Task, from, err = c.findTask(r.Context(), page.Session, taskID); err != nil {
+		if page.Task, beginning, err = c.findTask(r.Context(), page.Session, taskID); err != nil {
 			return view, missing(err, "task")
 		}
 	}
-	if from, err = place(r, "from", from); err != nil {
+	from, err := place(r, "from", 0)
+	if err != nil {
 		return view, err
 	}
-	found, err := c.store.Passages(r.Context(), page.Session, taskID, from, limits.ConsoleTimeline+1)
+	found, err := c.store.Passages(r.Context(), page.Session, taskID, max(from, beginning), limits.ConsoleTimeline+1)
 	if err != nil {
 		return view, err
 	}

@@ -16,8 +16,10 @@ import (
 
 	"halfspan/e2e/rig"
 	"halfspan/guardian"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
+	"halfspan/store"
 	"halfspan/store/storetest"
 	"halfspan/workflows/limits"
 )
@@ -104,6 +106,17 @@ func (in install) signsWith(id string) bool {
 	return strings.Contains(rig.NewAgent(in.t, in.origin).Opened.Token, "."+id+".")
 }
 
+func (in install) settle(dispatch string) {
+	keys, err := permit.LoadKeys(in.keyFile())
+	rig.Must(in.t, err)
+	database, err := store.Open(in.t.Context(), in.database)
+	rig.Must(in.t, err)
+	defer database.Close()
+	g, err := guardian.New(in.t.Context(), guardian.Options{Store: database, Keys: keys})
+	rig.Must(in.t, err)
+	rig.Must(in.t, g.Settle(in.t.Context(), dispatch, protocol.Succeeded, evidence.Person{Name: "Owner"}, "It is in the ledger."))
+}
+
 func payment(to string) protocol.Assignment { return rig.Assignment("pay", map[string]any{"to": to}) }
 
 func (in install) permitted(to string) (*rig.Agent, rig.Request) {
@@ -168,17 +181,23 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 		t.Fatalf("the lost write was sent again: %+v", again)
 	}
 	rig.Refused(t, rig.NewAgent(t, in.origin).Start(payment("lost")), protocol.UncertainDispatch)
+	in.settle(lostID)
+	if got := open.Record().Status; got != protocol.TaskDone {
+		t.Errorf("once its write is settled, the task is %s", got)
+	}
 
 	old := in.key(permit.Signing)
 	in.halfspan("keys", "rotate")
 	in.halfspan("keys", "retire", old, "--now")
-	export, evidence := filepath.Join(backup, "evidence.jsonl"), in.halfspan("audit", "export")
-	rig.Must(t, os.WriteFile(export, []byte(evidence), 0o600))
-	newKey := in.halfspan("audit", "key")
-	in.halfspan("audit", "verify", export, "--key", oldKey, "--key", newKey, "--checkpoint", checkpoint)
-	in.refuses("key", "audit", "verify", export, "--key", newKey)
+	export, records := filepath.Join(backup, "evidence.jsonl"), in.halfspan("audit", "export")
+	rig.Must(t, os.WriteFile(export, []byte(records), 0o600))
+	allKeys := in.halfspan("audit", "key")
+	in.halfspan("audit", "verify", export, "--key", allKeys, "--checkpoint", checkpoint)
+	for _, oneKey := range []string{oldKey, strings.Replace(allKeys, oldKey, "", 1)} {
+		in.refuses("key", "audit", "verify", export, "--key", oneKey)
+	}
 	for _, record := range []string{`"kind":"restored"`, `"status":"staged"`, `"status":"signing"`, `"status":"retired"`, finished.Opened.Session} {
-		if !strings.Contains(evidence, record) {
+		if !strings.Contains(records, record) {
 			t.Errorf("the evidence lacks %s", record)
 		}
 	}

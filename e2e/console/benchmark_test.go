@@ -28,7 +28,7 @@ func BenchmarkPages(b *testing.B) {
 		FROM generate_series(0, 99999) n`, r.Origin, bank.User)
 	storetest.Exec(b, r.DatabaseURL, `ANALYZE`)
 	owner := r.Owner()
-	for _, path := range strings.Fields(`/ /people /dispatches /sites /sites/budgets /sites/workflows /sites/rehearsal
+	for path := range strings.FieldsSeq(`/ /people /dispatches /sites /sites/budgets /sites/workflows /sites/rehearsal
 		/sessions /sessions?after=s_old80000 /sessions?q=user7 /sessions?q=192.0.2.7 /sessions?q=s_old7 /sessions?q=nobody
 		/sessions?status=live /sessions?status=expired /sessions?status=terminated /sessions?q=user7&status=closed
 		/sessions/s_old7 /sessions/s_old7/tasks/t_10006

@@ -131,7 +131,7 @@ async function settling() {
 async function sites() {
   await follow('Sites');
   await follow('Budgets');
-  await inspect('budgets', /25(\.00)? of 2000(\.00)? used in the last 24h/);
+  await inspect('budgets', 'transfer amount for subject', /25(\.00)? of 2000(\.00)? used in the last 24h/);
   await follow('Sites');
   await follow('Published workflows');
   await inspect('workflows', 'needs approval', 'POST /transfers');

@@ -50,6 +50,11 @@ func (c console) sitesPage(*http.Request) (approval.View, error) {
 
 type budgetUse struct{ guardian.BudgetUse }
 
+// Title leaves out the period and the scope, which end a name that the site file did not choose.
+func (b budgetUse) Title() string {
+	return strings.ReplaceAll(strings.TrimSuffix(b.Name, ":"+b.Per.String()+":"+b.By), ":", " ")
+}
+
 // Period is 24h where a duration would print 24h0m0s.
 func (b budgetUse) Period() string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(b.Per.String())

@@ -20,6 +20,8 @@ type Manifest struct {
 	// Alerts is a CSS selector for the site's messages, beyond role=alert.
 	Alerts    string     `json:"alerts,omitempty"`
 	Workflows []Workflow `json:"workflows"`
+	// Operations are those that API agents may call.
+	Operations []Operation `json:"operations,omitempty"`
 }
 
 // Login says what carries a site's login, and how to sign in.

@@ -1,5 +1,5 @@
 // Package bank is the staging application: an ordinary web bank that keeps its books in memory.
-// Apart from its company check and its ledger for tests, it knows nothing of what stands in front of it.
+// Apart from its company check, the subject header of its API and its ledger for tests, it knows nothing of what stands in front of it.
 package bank
 
 import (
@@ -34,14 +34,17 @@ var files embed.FS
 type Options struct {
 	// CheckKey verifies calls to the company check. Without it they need no signature.
 	CheckKey ed25519.PublicKey
+	// ServiceKey opens the JSON API. Without it the API refuses every call.
+	ServiceKey string
 	// OpeningBalance is what every account starts with, in whole dollars. The default is 5,000.
 	OpeningBalance int64
 }
 
 // A Bank is the application, as an http.Handler.
 type Bank struct {
-	checkKey ed25519.PublicKey
-	mux      *http.ServeMux
+	checkKey   ed25519.PublicKey
+	serviceKey string
+	mux        *http.ServeMux
 
 	mu        sync.Mutex
 	fee       decimal.Decimal
@@ -54,9 +57,10 @@ type Bank struct {
 func New(options Options) *Bank {
 	opening := decimal.NewFromInt(cmp.Or(options.OpeningBalance, 5_000))
 	b := &Bank{
-		checkKey: options.CheckKey,
-		mux:      http.NewServeMux(),
-		visits:   map[string]visit{},
+		checkKey:   options.CheckKey,
+		serviceKey: options.ServiceKey,
+		mux:        http.NewServeMux(),
+		visits:     map[string]visit{},
 		customers: map[string]*customer{
 			User:       newCustomer(Password, opening),
 			SecondUser: newCustomer(SecondPassword, opening),
@@ -72,6 +76,8 @@ func New(options Options) *Bank {
 	b.mux.HandleFunc("POST /transfers", b.signedIn(b.makeTransfer))
 	b.mux.HandleFunc("GET /transfers/{id}", b.signedIn(b.showReceipt))
 	b.mux.HandleFunc("GET /static/", serveStatic)
+	b.mux.HandleFunc("GET /api/accounts", b.forCustomer(b.listAccounts))
+	b.mux.HandleFunc("POST /api/transfers", b.forCustomer(b.postTransfer))
 	b.mux.HandleFunc("POST /halfspan/quote", b.answerCheck)
 	b.mux.HandleFunc("GET /_staging/ledger", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]any{"transfers": b.Ledger()})

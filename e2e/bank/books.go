@@ -26,10 +26,10 @@ type Transfer struct {
 }
 
 // FromName is the source as customers know it.
-func (o Order) FromName() string { return accountName(o.From) }
+func (o Order) FromName() string { return findAccount(o.From).Name }
 
 // ToName is the destination as customers know it.
-func (o Order) ToName() string { return accountName(o.To) }
+func (o Order) ToName() string { return findAccount(o.To).Name }
 
 type account struct{ Key, Name, Number string }
 
@@ -44,13 +44,13 @@ const (
 	firstNumber = 1001
 )
 
-func accountName(key string) string {
+func findAccount(key string) account {
 	for _, a := range destinations {
 		if a.Key == key {
-			return a.Name
+			return a
 		}
 	}
-	return ""
+	return account{}
 }
 
 type customer struct {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,14 +26,23 @@ func (b *Bank) answerCheck(w http.ResponseWriter, r *http.Request) {
 	var call struct {
 		Operation string `json:"operation"`
 		Inputs    Order  `json:"inputs"`
+		// Subject comes with an API call, which has no login. The signature vouches for it.
+		Subject string `json:"subject"`
 	}
-	if json.Unmarshal(body, &call) != nil || call.Operation != "transfer" {
-		refuse(http.StatusBadRequest, "The call does not describe a transfer.")
+	if json.Unmarshal(body, &call) != nil || !slices.Contains([]string{"transfer", "pay", "consent"}, call.Operation) {
+		refuse(http.StatusBadRequest, "The call does not describe a transfer or a consent.")
 		return
 	}
 	user := b.visitOf(r).User
-	if user == "" {
+	if call.Operation == "pay" {
+		user = call.Subject
+	}
+	if b.customers[user] == nil {
 		refuse(http.StatusUnauthorized, "The customer is not signed in.")
+		return
+	}
+	if call.Operation == "consent" {
+		writeJSON(w, http.StatusOK, map[string]string{"subject": user})
 		return
 	}
 	t, refusal := b.quote(user, call.Inputs)

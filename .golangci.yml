@@ -132,12 +132,17 @@ linters:
         proxy:
           list-mode: lax
           files: ["${base-path}/proxy/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-enforce:
           list-mode: lax
           files: ["${base-path}/proxy/enforce/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/proxy/traffic, halfspan/store, halfspan/workflows]
+          deny: *others
+        proxy-traffic:
+          list-mode: lax
+          files: ["${base-path}/proxy/traffic/**", "!$test"]
+          allow: [halfspan/guardian$, halfspan/guardian/protocol, halfspan/workflows]
           deny: *others
         proxy-classify:
           list-mode: lax
@@ -209,6 +214,11 @@ linters:
           files: ["${base-path}/guardian/approval/**", "!$test"]
           allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
+        guardian-consent:
+          list-mode: lax
+          files: ["${base-path}/guardian/consent/**", "!$test"]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          deny: *others
         guardian-console:
           list-mode: lax
           files: ["${base-path}/guardian/console/**", "!$test"]
@@ -228,6 +238,11 @@ linters:
           list-mode: lax
           files: ["${base-path}/workflows/match/**", "!$test"]
           allow: [halfspan/workflows/limits, halfspan/workflows/match, halfspan/workflows/page]
+          deny: *others
+        workflows-filter:
+          list-mode: lax
+          files: ["${base-path}/workflows/filter/**", "!$test"]
+          allow: [halfspan/workflows/filter, halfspan/workflows/limits]
           deny: *others
         workflows-login:
           list-mode: lax

@@ -37,7 +37,7 @@ type View struct {
 // malformed. The file shows outside text with {{template "text" .}} and a time with {{template "time" .}}.
 func ParsePage(fsys fs.FS, name string) *template.Template {
 	layout := template.New("layout.html").Funcs(template.FuncMap{
-		"reveal":  reveal,
+		"reveal":  Reveal,
 		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"minutes": func(d time.Duration) int { return int(d.Minutes()) },
 	})

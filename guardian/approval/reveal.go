@@ -18,9 +18,9 @@ type piece struct {
 	Break bool
 }
 
-// reveal splits text so that a page can show every character in it, and none can reorder, hide or
+// Reveal splits text so that a page can show every character in it, and none can reorder, hide or
 // overprint its neighbours. Markup is left to the template's escaping.
-func reveal(text string) []piece {
+func Reveal(text string) []piece {
 	var pieces []piece
 	inner := len(text) - len(strings.TrimLeft(text, " "))
 	outer := len(strings.TrimRight(text, " "))

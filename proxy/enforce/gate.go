@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"halfspan/guardian"
+	"halfspan/guardian/consent"
 	"halfspan/guardian/decide"
 	"halfspan/guardian/intake"
 	"halfspan/guardian/protocol"
@@ -60,6 +61,10 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, protocol.ProblemFor(r.Context(), g.Log, err), false)
 	case r.URL.Path == protocol.LeavePath:
 		p.leave(w, r)
+	case r.URL.Path == protocol.ConsentPath:
+		consent.Page{Guardian: g.Guardian, Site: p.site, Log: g.Log}.Serve(w, r, p.classifier.Take(r).Any())
+	case r.URL.Path == protocol.ChallengePath:
+		p.completeChallenge(w, r)
 	case guardians:
 		g.Protocol(w, r, p.site, p.classifier.Address(r))
 	case p.echoesSecret(r):
@@ -80,7 +85,11 @@ func (p *post) serve(w http.ResponseWriter, r *http.Request) {
 	signs := p.classifier.Take(r)
 	r.Header["X-Forwarded-For"] = []string{signs.Address.String()}
 	login := p.site.Credentials(r.Header)
-	if !signs.Any() && p.site.BoundTo(login) == "" {
+	unknown := !signs.Any() && p.site.BoundTo(login) == ""
+	if p.site.File.Traffic != nil && p.turnsAway(w, r, signs, !unknown) {
+		return
+	}
+	if unknown {
 		p.serveUnknown(w, r)
 		return
 	}

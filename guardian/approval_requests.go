@@ -88,6 +88,10 @@ func (s *Site) terms(t *turn, job decide.Job, task decide.Task) (decide.Terms, e
 			terms.Inputs = append(terms.Inputs, decide.Term{Label: name, Value: value.String()})
 		}
 	}
+	if t.Mandate != nil {
+		terms.Agent, terms.Steps = t.Mandate.Name, []string{"Call “" + task.Workflow + "” as the API agent “" + t.Mandate.Name + "”"}
+		return terms, nil
+	}
 	for _, step := range job.Steps {
 		route, _ := s.File.Route(step.Route)
 		control, _ := route.Control(step.Control)

@@ -37,7 +37,7 @@ func (s *Site) charges(t *turn, values match.Values, quotes map[string]decide.Qu
 				return nil, protocol.Refuse(protocol.UncertainDispatch, "An earlier %s, dispatch %s, may or may not have gone through.", op.Name, in[0])
 			}
 		}
-		for _, budget := range op.Budgets {
+		for _, budget := range t.budgets(op) {
 			key, err := s.budgetKey(t, budget, subject)
 			if err != nil {
 				return nil, err
@@ -65,13 +65,16 @@ func (s *Site) budgetKey(t *turn, budget workflows.Budget, subject string) (stri
 		}
 	case workflows.ByLogin:
 		whose = t.Login.ID
-	case workflows.BySite:
+	case workflows.BySite, byDelegation:
 	}
 	return "budget " + s.origin + " " + budget.Name + " " + string(budget.By) + " " + whose, nil
 }
 
 // blockKeys name what an uncertain dispatch of op blocks: op for its subject, and its inputs for everyone.
 func (s *Site) blockKeys(t *turn, op *workflows.Operation, subject string, values match.Values) []string {
+	if op.ReadGrant != nil {
+		return nil
+	}
 	prefix := "block " + s.origin + " " + op.Name
 	return []string{prefix + " by " + t.who(subject), prefix + " with " + s.hashValues(inputsOf(op, values))}
 }

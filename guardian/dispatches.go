@@ -62,6 +62,13 @@ func (s *Site) Consume(ctx context.Context, claims permit.Claims, op *workflows.
 		if t.Task == nil || t.Task.ID != claims.Task {
 			return protocol.Refuse(protocol.NoOpenTask, "The permit's task has been replaced.")
 		}
+		if err := t.checkMandate(); err != nil {
+			return err
+		}
+		if t.Mandate != nil && op.ReadGrant != nil { // Each use takes the next ordinal, until none is left.
+			claims.Ordinal = min(len(t.TaskDispatches()), op.ReadGrant.Uses-1)
+			id, slot.Ordinal = claims.DispatchID(), claims.Ordinal
+		}
 		if err := t.CheckDispatch(t, claims.Local, slot, login); err != nil {
 			return err
 		}

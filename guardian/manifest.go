@@ -2,6 +2,8 @@ package guardian
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"halfspan/guardian/protocol"
 	"halfspan/workflows"
@@ -19,6 +21,14 @@ func (s *Site) Manifest() protocol.Manifest {
 	for _, workflow := range file.Workflows {
 		if s.published[workflow.Name] != nil {
 			m.Workflows = append(m.Workflows, wireWorkflow(workflow))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Operations)) {
+		if op := file.Operations[name]; op.Call != nil {
+			m.Operations = append(m.Operations, protocol.Operation{
+				Name: name, Description: op.Description, Method: op.Request.Method, Path: op.Request.Path.String(),
+				Inputs: wireWorkflow(op.Call).Inputs, Effects: op.Effects, Approval: op.Approval != nil,
+			})
 		}
 	}
 	return m

@@ -51,6 +51,11 @@ func (s *Site) Authenticate(token string) (sessionID string, ok bool) {
 	return s.g.keys.Open(permit.Bearer, s.origin, token)
 }
 
+// Recorded returns the session of the API call whose token this is. It may only be read.
+func (s *Site) Recorded(token string) (sessionID string, ok bool) {
+	return s.g.keys.Open(permit.Record, s.origin, token)
+}
+
 // Marked returns the session whose marker this is.
 func (s *Site) Marked(marker string) (sessionID string, ok bool) {
 	return s.g.keys.Open(permit.Marker, s.origin, marker)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,6 +32,8 @@ type Site struct {
 	published map[string]*workflows.Workflow
 	company   company.Client
 	receipts  *company.Mailbox
+	// apiSecret is the application's own credential, which agents never hold.
+	apiSecret string
 	// reconciled names the operations that have a reconcile call.
 	reconciled []string
 	panel      *review.Panel // nil where rules alone decide
@@ -133,6 +137,11 @@ func (g *Guardian) newSite(file *workflows.Site, published []string) (*Site, err
 			site.reconciled = append(site.reconciled, name)
 		}
 	}
+	if api := file.API; api != nil && api.CredentialEnv != "" {
+		if site.apiSecret = os.Getenv(api.CredentialEnv); site.apiSecret == "" {
+			return nil, fmt.Errorf("api.credential needs its secret: set %s", api.CredentialEnv)
+		}
+	}
 	if file.ReceiptsSecretEnv != "" {
 		if site.receipts, err = company.NewMailbox(file.ReceiptsSecretEnv); err != nil {
 			return nil, err
@@ -196,4 +205,11 @@ func (s *Site) workflow(name string) (*workflows.Workflow, error) {
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(s.published)), ", ")
 	return nil, protocol.Refuse(protocol.UnknownWorkflow, "No workflow %.80q is published. These are: [%.1000s].", name, names)
+}
+
+// AttachCredential gives an API agent's dispatch the application's own credential, if it has one.
+func (s *Site) AttachCredential(header http.Header) {
+	if s.apiSecret != "" {
+		header.Set(s.File.API.CredentialHeader, s.apiSecret)
+	}
 }

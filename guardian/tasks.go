@@ -95,10 +95,16 @@ func (s *Site) newJob(a protocol.Assignment) (job decide.Job, err error) {
 	if len(a.Goal) > limits.Goal {
 		return job, protocol.Refuse(protocol.TooLarge, "A goal may have %d bytes.", limits.Goal)
 	}
-	if job.Workflow, err = s.workflow(a.Workflow); err != nil {
+	workflow, err := s.workflow(a.Workflow)
+	if err != nil {
 		return job, err
 	}
-	if job.Values, err = job.Workflow.Bind(a.Inputs); err == nil {
+	return jobFor(workflow, a.Inputs)
+}
+
+func jobFor(workflow *workflows.Workflow, inputs protocol.Inputs) (job decide.Job, err error) {
+	job.Workflow = workflow
+	if job.Values, err = workflow.Bind(inputs); err == nil {
 		job.Plan, err = job.Workflow.Plan(job.Values)
 	}
 	if err != nil {
@@ -114,32 +120,40 @@ func (s *Site) newJob(a protocol.Assignment) (job decide.Job, err error) {
 
 // newTask asks the application about each operation, and the record about earlier tries.
 func (s *Site) newTask(ctx context.Context, sessionID string, a protocol.Assignment, job decide.Job, held decide.Login, login http.Header) (decide.Task, error) {
-	task := decide.Task{
-		ID: newID("t"), Workflow: a.Workflow, Revision: job.Workflow.Revision, Goal: a.Goal,
-		InputsHash: s.hashValues(job.Values), Quotes: map[string]decide.Quote{}, Steps: len(job.Steps),
-	}
-	task.Inputs, task.Sealed = s.seal(task.ID, job)
+	task := s.taskFor(a.Workflow, a.Goal, job)
 	for _, send := range job.Guarded() {
-		quote, err := s.quote(ctx, send.Operation, job.Values, held.User, login)
+		quote, err := s.quote(ctx, send.Operation, job.Values, caller{subject: held.User}, login)
 		if err != nil {
 			return task, err
 		}
 		task.Quotes[send.Operation.Name] = quote
 	}
 	task.RepeatKey = s.g.keys.Fingerprint("repeat", s.origin, a.Workflow, cmp.Or(subjectOf(job, task), held.ID, sessionID), task.InputsHash)
+	return task, s.checkRepeat(ctx, task.RepeatKey, a.Again)
+}
 
-	earlier, err := s.g.store.LastRepeat(ctx, task.RepeatKey, limits.RepeatWindow)
+func (s *Site) taskFor(workflow, goal string, job decide.Job) decide.Task {
+	task := decide.Task{
+		ID: newID("t"), Workflow: workflow, Revision: job.Workflow.Revision, Goal: goal,
+		InputsHash: s.hashValues(job.Values), Quotes: map[string]decide.Quote{}, Steps: len(job.Steps),
+	}
+	task.Inputs, task.Sealed = s.seal(task.ID, job)
+	return task
+}
+
+func (s *Site) checkRepeat(ctx context.Context, key string, meant bool) error {
+	earlier, err := s.g.store.LastRepeat(ctx, key, limits.RepeatWindow)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return task, nil
+		return nil
 	case err != nil:
-		return task, err
+		return err
 	case earlier.Outcome == string(protocol.Pending):
-		return task, protocol.Refuse(protocol.UncertainDispatch, "The same task was just sent as dispatch %s, which has no outcome yet.", earlier.ID)
-	case !a.Again:
-		return task, protocol.Refuse(protocol.RepeatedTask, "The same task went through at %s.", earlier.SentAt.UTC().Format("15:04:05 UTC"))
+		return protocol.Refuse(protocol.UncertainDispatch, "The same task was just sent as dispatch %s, which has no outcome yet.", earlier.ID)
+	case !meant:
+		return protocol.Refuse(protocol.RepeatedTask, "The same task went through at %s. Set again to repeat it.", earlier.SentAt.UTC().Format("15:04:05 UTC"))
 	}
-	return task, nil
+	return nil
 }
 
 // assign makes the task the session's, unless a budget, an uncertain dispatch or a cap is in its way.
@@ -166,25 +180,43 @@ func (s *Site) assign(t *turn, job decide.Job, task decide.Task) error {
 	return nil
 }
 
+// A caller is whom Halfspan's own records say that a task is for. agent is an API agent's name.
+type caller struct{ subject, agent string }
+
 // quote finds whom an operation is for and its facts, and checks its rules against them.
-func (s *Site) quote(ctx context.Context, op *workflows.Operation, values match.Values, user string, login http.Header) (decide.Quote, error) {
-	quote := decide.Quote{Subject: user}
-	if check := op.CompanyCheck; check != nil {
+func (s *Site) quote(ctx context.Context, op *workflows.Operation, values match.Values, by caller, login http.Header) (decide.Quote, error) {
+	quote := decide.Quote{Subject: by.subject}
+	if op.CompanyCheck != nil {
 		question := company.Question{Operation: op.Name, Inputs: inputsOf(op, values)}
-		answer, err := s.company.Check(ctx, check.Method, check.Path, s.Login.Only(login), question)
-		if err != nil {
-			s.g.log.WarnContext(ctx, "the company check gave no answer", "site", s.origin, "operation", op.Name, "error", err)
-			return quote, protocol.Refuse(protocol.Unavailable, "The application did not answer its check of %s.", op.Name)
+		if by.agent != "" {
+			question.Subject, question.Agent = by.subject, by.agent
 		}
-		if answer.Refusal != "" {
-			return quote, protocol.Refuse(protocol.CompanyRefused, "The application refused %s: %.300s", op.Name, answer.Refusal)
+		answer, err := s.ask(ctx, op.CompanyCheck, login, question)
+		if err != nil {
+			return quote, err
+		}
+		if by.agent != "" && answer.Subject != by.subject {
+			return quote, protocol.Refuse(protocol.CompanyRefused, "The application names another subject than the delegation's.")
 		}
 		quote = decide.Quote{Subject: answer.Subject, Facts: answer.Facts}
 	}
-	if err := op.CheckRules(values, quote.Facts, quote.Subject); err != nil {
+	if err := op.CheckRulesFor(values, quote.Facts, quote.Subject, by.agent); err != nil {
 		return quote, protocol.Refuse(protocol.RuleFailed, "%s", err)
 	}
 	return quote, nil
+}
+
+// ask makes a company check. No answer is a refusal.
+func (s *Site) ask(ctx context.Context, check *workflows.CompanyCheck, login http.Header, q company.Question) (company.Answer, error) {
+	answer, err := s.company.Check(ctx, check.Method, check.Path, s.Login.Only(login), q)
+	if err != nil {
+		s.g.log.WarnContext(ctx, "the company check gave no answer", "site", s.origin, "operation", q.Operation, "error", err)
+		return answer, protocol.Refuse(protocol.Unavailable, "The application did not answer its check of %s.", q.Operation)
+	}
+	if answer.Refusal != "" {
+		return answer, protocol.Refuse(protocol.CompanyRefused, "The application refused %s: %.300s", q.Operation, answer.Refusal)
+	}
+	return answer, nil
 }
 
 func subjectOf(job decide.Job, task decide.Task) (subject string) {
@@ -204,10 +236,10 @@ func inputsOf(op *workflows.Operation, values match.Values) match.Values {
 
 // job rebuilds the task's job. It is zero unless the task is open.
 func (s *Site) job(t *turn) (job decide.Job, err error) {
-	if t.Task == nil || t.Task.Void != "" || !s.publishes(t.Task) {
+	if t.Task == nil || t.Task.Void != "" || s.workflowOf(t) == nil {
 		return job, nil
 	}
-	job.Workflow, job.Values = s.published[t.Task.Workflow], t.Task.Inputs
+	job.Workflow, job.Values = s.workflowOf(t), t.Task.Inputs
 	if t.Task.Sealed != nil {
 		job.Values = maps.Clone(job.Values)
 		plain, err := s.g.keys.Unseal(t.Task.Sealed, t.Task.ID)

@@ -7,6 +7,7 @@ import (
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
+	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
 
@@ -50,7 +51,7 @@ func (s *Site) change(sessionID string, do func(*turn) error) error {
 		if standingOf(t.Tx, s.origin).Generation != s.Generation {
 			return errSuperseded
 		}
-		if t.HasOpenTask() && !s.publishes(t.Task) {
+		if t.HasOpenTask() && s.workflowOf(t) == nil {
 			t.voidTask("Its workflow has changed.")
 		}
 		if t.Status == protocol.SessionLive && (t.Refusals >= limits.RefusalsPerSession || t.Chain.Seq >= limits.RecordsPerSession) {
@@ -64,9 +65,18 @@ func (s *Site) change(sessionID string, do func(*turn) error) error {
 	})
 }
 
-func (s *Site) publishes(task *decide.Task) bool {
-	workflow := s.published[task.Workflow]
-	return workflow != nil && workflow.Revision == task.Revision
+// workflowOf returns the task's workflow, or nil if that revision is no longer published.
+func (s *Site) workflowOf(t *turn) *workflows.Workflow {
+	workflow := s.published[t.Task.Workflow]
+	if t.Mandate != nil {
+		if workflow = nil; s.File.Operations[t.Task.Workflow] != nil {
+			workflow = s.File.Operations[t.Task.Workflow].Call
+		}
+	}
+	if workflow == nil || workflow.Revision != t.Task.Revision {
+		return nil
+	}
+	return workflow
 }
 
 // adminChain is the session that holds the records of what operators did.

@@ -77,7 +77,7 @@ func rewrite(r *httputil.ProxyRequest) {
 		r.Out.Header.Del("Upgrade")
 		r.Out.Header.Del("Connection")
 	}
-	for _, name := range [...]string{"X-Forwarded-For", protocol.DispatchHeader} {
+	for _, name := range [...]string{"X-Forwarded-For", protocol.DispatchHeader, protocol.SubjectHeader, protocol.AgentHeader} {
 		if values, ok := r.In.Header[name]; ok {
 			r.Out.Header[name] = values
 		}

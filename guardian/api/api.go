@@ -85,14 +85,23 @@ func (a *API) handler(handle func(*call) error) http.HandlerFunc {
 
 func authenticated(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
-		scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
 		var ok bool
-		if c.sessionID, ok = c.site.Authenticate(token); !ok || !strings.EqualFold(scheme, "Bearer") {
+		if c.sessionID, ok = c.site.Authenticate(c.bearer()); !ok && c.r.Method == http.MethodGet {
+			c.sessionID, ok = c.site.Recorded(c.bearer())
+		}
+		if !ok {
 			c.w.Header().Set("WWW-Authenticate", "Bearer")
 			return protocol.Refuse(protocol.InvalidToken, "The call has no token of this site's.")
 		}
 		return handle(c)
 	}
+}
+
+func (c *call) bearer() string {
+	if scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
 }
 
 // decode takes only what it fully understands: a misspelt or repeated member is an error.

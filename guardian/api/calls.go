@@ -96,3 +96,19 @@ func receipt(c *call) error {
 	}
 	return c.answer(struct{}{}, c.site.TakeReceipt(c.r.Context(), c.r.Header, body))
 }
+
+func decideCall(c *call) error {
+	var asked protocol.Call
+	if err := c.decode(&asked, limits.Message); err != nil {
+		return err
+	}
+	return c.answer(c.site.Decide(c.r.Context(), c.bearer(), asked, c.client))
+}
+
+func askConsent(c *call) error {
+	var scope protocol.Scope
+	if err := c.decode(&scope, limits.SmallBody); err != nil {
+		return err
+	}
+	return c.answer(c.site.AskConsent(c.bearer(), scope))
+}

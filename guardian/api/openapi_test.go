@@ -77,6 +77,10 @@ func TestTheDescriptionFitsEveryCall(t *testing.T) {
 	}
 	_, err = (&http.Client{Transport: audit}).Post(site.Origin+protocol.ReceiptsPath, "application/json", strings.NewReader(`{"dispatch": "d_1", "outcome": "failed"}`))
 	rig.Must(t, err)
+	for path, body := range map[string]string{protocol.DecisionsPath: `{"operation": "save"}`, protocol.DelegationsPath: `{"operations": ["save"]}`} {
+		_, err = (&http.Client{Transport: audit}).Post(site.Origin+path, "application/json", strings.NewReader(body))
+		rig.Must(t, err)
+	}
 	agent.Session, err = protocol.NewClient(site.Origin, audit).Open(t.Context())
 	rig.Must(t, err)
 	rig.Must(t, agent.Start(rig.Assignment("save", map[string]any{"text": "hello"})))

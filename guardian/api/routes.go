@@ -34,6 +34,8 @@ func (a *API) routes() []route {
 		{post, protocol.TasksPath, "startTask", "Assign a task in place of the open one. Send the site's login with it.", protocol.Assignment{}, protocol.State{}, false, startTask},
 		{post, protocol.ProposalPath, "propose", "Ask for a local permit for the task's next step.", protocol.Proposal{}, protocol.Decision{}, false, propose},
 		{post, protocol.RequestsPath, "review", "Submit a request's exact bytes for a network permit.", protocol.HeldRequest{}, protocol.Clearance{}, false, review},
+		{post, protocol.DecisionsPath, "decide", "For an API agent, with its credential as a Bearer token: ask for a ruling on one call.", protocol.Call{}, protocol.Ruling{}, true, decideCall},
+		{post, protocol.DelegationsPath, "askConsent", "For an API agent, likewise: get the link at which a person consents to a scope.", protocol.Scope{}, protocol.Ruling{}, true, askConsent},
 		{post, protocol.ReceiptsPath, "receipt", "For the application: settle a dispatch, signed as Standard Webhooks.", company.Receipt{}, struct{}{}, true, receipt},
 		{post, protocol.ResultsPath, "report", "Report the last step, and read the record once no dispatch is in flight.", protocol.StepResult{}, protocol.State{}, false, report},
 	}

@@ -34,6 +34,9 @@ type Client struct {
 type Question struct {
 	Operation string `json:"operation"`
 	Inputs    any    `json:"inputs"`
+	// Subject and Agent come with an API call, which has no login.
+	Subject string `json:"subject,omitempty"`
+	Agent   string `json:"agent,omitempty"`
 }
 
 // An Answer is a refusal, or else the subject and facts.

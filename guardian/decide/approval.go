@@ -64,9 +64,9 @@ func (a *Approval) Answer(clock Clock, approved bool) error {
 	return nil
 }
 
-// checkGranted refuses a task whose approval is not a grant. A used one passes: it was used up by
+// CheckGranted refuses a task whose approval is not a grant. A used one passes: it was used up by
 // the last send that needed it, and only steps that need none remain.
-func (a *Approval) checkGranted(clock Clock) error {
+func (a *Approval) CheckGranted(clock Clock) error {
 	if a == nil {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (s *Session) CheckProposal(clock Clock, job Job, p protocol.Proposal) (prot
 	if s.Task.Proposals >= limits.ProposalsPerTask {
 		return "", protocol.Refuse(protocol.NoOpenTask, "The task has had its %d proposals.", limits.ProposalsPerTask)
 	}
-	if err := s.Task.Approval.checkGranted(clock); err != nil {
+	if err := s.Task.Approval.CheckGranted(clock); err != nil {
 		return "", err
 	}
 	if p.Observation.Sequence <= s.Observation {

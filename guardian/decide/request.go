@@ -103,7 +103,7 @@ func (s *Session) checkUnderWay(clock Clock, localPermit string, login []Credent
 	if local := s.Task.Local; local == nil || local.ID != localPermit || !clock.Before(local.ExpiresAt) {
 		return protocol.Refuse(protocol.PermitExpired, "The step's local permit has expired, or was given up or replaced.")
 	}
-	if err := s.Task.Approval.checkGranted(clock); err != nil {
+	if err := s.Task.Approval.CheckGranted(clock); err != nil {
 		return err
 	}
 	return s.Login.Check(login)

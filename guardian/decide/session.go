@@ -37,6 +37,9 @@ type Session struct {
 	// Dispatches are the task's, and those of earlier tasks that are not yet settled.
 	Dispatches []*Dispatch `json:"dispatches,omitempty"`
 
+	// Mandate is set on the session of an API call.
+	Mandate *Mandate `json:"mandate,omitempty"`
+
 	Refusals int `json:"refusals,omitempty"`
 	Bindings int `json:"bindings,omitempty"`
 }

@@ -12,6 +12,8 @@ type Terms struct {
 	// Subject is empty when nothing trusted names whom the agent acts for.
 	Subject string `json:"subject,omitempty"`
 	Address string `json:"address"`
+	// Agent is an API agent's registered name.
+	Agent string `json:"agent,omitempty"`
 
 	Workflow    string `json:"workflow"`
 	Description string `json:"description,omitempty"`

@@ -32,6 +32,9 @@ const (
 	Refusal     Kind = "refusal"
 	Review      Kind = "review"
 	Hold        Kind = "hold"
+
+	Agent      Kind = "agent"
+	Delegation Kind = "delegation"
 )
 
 // A Record is one event. Data is its kind's own type when written, and raw JSON when read.

@@ -23,6 +23,9 @@ type Claims struct {
 	Request string `json:"r"`
 	// Expires is in Unix milliseconds, by the database's clock.
 	Expires int64 `json:"x"`
+	// Agent and Subject are set on an API call's permit.
+	Agent   string `json:"a,omitempty"`
+	Subject string `json:"u,omitempty"`
 }
 
 // ExpiresAt is Expires as a time.

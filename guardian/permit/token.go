@@ -15,6 +15,15 @@ const (
 	// Marker names a browser's session, and authorizes nothing.
 	Marker Kind = "hsm1"
 
+	// Record lets an API agent read the record of one call.
+	Record Kind = "hsr1"
+	// Consent and Offer carry what an API agent was asked or offered. Neither grants anything.
+	Consent Kind = "hsd1"
+	Offer   Kind = "hso1"
+
+	// Clearance says that a client passed a challenge, and grants nothing.
+	Clearance Kind = "hsc1"
+
 	networkPermit Kind = "hsp1"
 )
 

@@ -70,6 +70,15 @@ const (
 	PermitInvalid     Code = "permit_invalid"
 	PermitExpired     Code = "permit_expired"
 	AlreadyDispatched Code = "already_dispatched"
+	Revoked           Code = "revoked"
+	OutsideDelegation Code = "outside_delegation"
+	OfferInvalid      Code = "offer_invalid"
+
+	// Traffic rules raise these.
+	TrafficDenied     Code = "traffic_denied"
+	EnrollRequired    Code = "enroll_required"
+	ChallengeRequired Code = "challenge_required"
+	ChallengeFailed   Code = "challenge_failed"
 
 	// Only a supervisor raises these.
 	SignInFailed   Code = "sign_in_failed"
@@ -121,6 +130,13 @@ var refusals = map[Code]Problem{
 	PermitInvalid:     {Next: "Propose the step, submit the request for review, and send exactly that request."},
 	PermitExpired:     {Next: "Propose the step again."},
 	AlreadyDispatched: {Next: "Do not send it again. Read the dispatch's outcome from the session."},
+	Revoked:           {Next: "Tell your user. A new credential or a new consent is needed."},
+	OutsideDelegation: {Next: "Keep to the delegation, or ask your user to consent to a wider one."},
+	TrafficDenied:     {Next: "If this is a mistake, tell the site's owner."},
+	EnrollRequired:    {Next: "Become a supervised agent; " + GuidePath + " says how."},
+	ChallengeRequired: {Next: "Open a page of this site in the same browser, and complete its check. An agent should tell its user."},
+	ChallengeFailed:   {Next: "Open the page again, and complete its check."},
+	OfferInvalid:      {Next: "Make the call again without the offer."},
 }
 
 // Refuse makes the refusal for code, with its cause as a sentence.

@@ -20,13 +20,17 @@ type Signs struct {
 	Agent string
 	// Score is the trusted edge's bot score, or 0 if it gave none.
 	Score int
+	// Clearance claims a passed challenge. It is no sign of supervision.
+	Clearance string
 	// Markers, Permits and Tokens are Halfspan's own. Even a broken one supervises.
 	Markers, Permits, Tokens []string
+	// Credential says that it carries an API agent's, valid or not.
+	Credential bool
 }
 
 // Any reports whether the request is supervised whatever its login.
 func (s Signs) Any() bool {
-	return s.Agent != "" || len(s.Markers)+len(s.Permits)+len(s.Tokens) > 0
+	return s.Agent != "" || s.Credential || len(s.Markers)+len(s.Permits)+len(s.Tokens) > 0
 }
 
 // A Classifier serves one revision of one site.
@@ -63,7 +67,10 @@ func (c *Classifier) source(r *http.Request) (client netip.Addr, fromEdge bool) 
 // must not believe.
 func (c *Classifier) Take(r *http.Request) Signs {
 	address, fromEdge := c.source(r)
-	signs := Signs{Address: address, Markers: takeMarkers(r.Header)}
+	signs := Signs{Address: address, Markers: takeCookie(r.Header, protocol.MarkerCookie)}
+	if clearances := takeCookie(r.Header, protocol.ClearanceCookie); len(clearances) > 0 {
+		signs.Clearance = clearances[len(clearances)-1] // Browsers send the root path's last.
+	}
 	if fromEdge {
 		signs.Agent, signs.Score = c.edge.judge(r.Header)
 	}
@@ -78,6 +85,8 @@ func (c *Classifier) Take(r *http.Request) Signs {
 			for _, value := range values {
 				signs.Tokens = append(signs.Tokens, value[strings.LastIndexByte(value, ' ')+1:])
 			}
+		case name == "Authorization" && slices.ContainsFunc(values, func(v string) bool { return strings.Contains(v, protocol.AgentPrefix) }):
+			signs.Credential = true
 		case !c.reserved(name) && !c.edge.withholds(name, fromEdge):
 			continue
 		}
@@ -119,17 +128,17 @@ func fold(c byte) byte {
 	return '-'
 }
 
-// takeMarkers leaves every other cookie exactly as it was sent.
-func takeMarkers(header http.Header) (markers []string) {
-	hasMarker := func(line string) bool { return strings.Contains(line, protocol.MarkerCookie) }
-	if !slices.ContainsFunc(header["Cookie"], hasMarker) {
+// takeCookie leaves every other cookie exactly as it was sent.
+func takeCookie(header http.Header, cookie string) (values []string) {
+	mentions := func(line string) bool { return strings.Contains(line, cookie) }
+	if !slices.ContainsFunc(header["Cookie"], mentions) {
 		return nil
 	}
 	var others []string
 	for pair := range strings.SplitSeq(strings.Join(header["Cookie"], ";"), ";") {
 		pair = strings.TrimSpace(pair)
-		if name, value, _ := strings.Cut(pair, "="); strings.TrimSpace(name) == protocol.MarkerCookie {
-			markers = append(markers, value)
+		if name, value, _ := strings.Cut(pair, "="); strings.TrimSpace(name) == cookie {
+			values = append(values, value)
 		} else if pair != "" {
 			others = append(others, pair)
 		}
@@ -137,5 +146,5 @@ func takeMarkers(header http.Header) (markers []string) {
 	if header["Cookie"] = []string{strings.Join(others, "; ")}; len(others) == 0 {
 		delete(header, "Cookie")
 	}
-	return markers
+	return values
 }

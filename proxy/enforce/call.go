@@ -39,7 +39,9 @@ func (c *call) admit(w http.ResponseWriter, r *http.Request, signs classify.Sign
 	if mismatch != nil {
 		return decide.Refusal(mismatch)
 	}
-	c.identified = identified
+	if c.identified = identified; signs.Credential || c.claims.Agent != "" {
+		return c.admitAgent(r)
+	}
 	op := identified.Operation
 	signing := identified.Kind == workflows.Unguarded && (op.SignIn || op.SignOut)
 	alwaysOpen := identified.Kind == workflows.PublicRead || signing

@@ -31,6 +31,10 @@ func (s *Sending) Fail(connected bool) { s.lost, s.unsent = true, !connected }
 // forward hands the request to the application, and learns from the response before the client can.
 func (c *call) forward(w http.ResponseWriter, r *http.Request) {
 	c.noteWrite(r)
+	if c.dispatchID != "" && c.claims.Agent != "" {
+		c.dispatchForAgent(w, r)
+		return
+	}
 	var baselines []workflows.BaselineRead
 	if c.identified.Kind == workflows.Read && c.sessionID != "" {
 		baselines = c.site.File.BaselineReads(c.request)

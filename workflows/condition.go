@@ -40,6 +40,7 @@ var conditionEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable(match.InputScope, cel.MapType(cel.StringType, cel.DynType)),
 		cel.Variable(match.FactScope, cel.MapType(cel.StringType, cel.StringType)),
 		cel.Variable("subject", cel.StringType),
+		cel.Variable("agent", cel.StringType),
 		cel.Function(asNumber, cel.Overload(asNumber, dyn, exactType, cel.UnaryBinding(toExact))),
 		cel.Function(asNumbers, cel.Overload(asNumbers, dyn, cel.ListType(exactType), same)),
 		cel.Function(asStrings, cel.Overload(asStrings, dyn, cel.ListType(cel.StringType), same)),
@@ -92,7 +93,7 @@ func (r *Rule) compile(inputs match.Inputs) (facts []string, usesSubject bool, e
 	if w.problem != nil {
 		return nil, false, w.problem
 	}
-	r.inputsOnly = uses[match.FactScope] == 0 && uses["subject"] == 0
+	r.inputsOnly = uses[match.FactScope] == 0 && uses["subject"] == 0 && uses["agent"] == 0
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
 		return nil, false, errors.New(issues.Errors()[0].Message)

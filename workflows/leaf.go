@@ -28,7 +28,7 @@ type text struct {
 	value string
 }
 
-func (t *text) read(_ *decoder, n *yaml.Node) string {
+func (t *text) read(d *decoder, n *yaml.Node) string {
 	if n.Kind != yaml.ScalarNode || n.ShortTag() == "!!null" {
 		if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
 			return "text (put quotes around text that starts with a brace)"
@@ -36,6 +36,9 @@ func (t *text) read(_ *decoder, n *yaml.Node) string {
 		return "text"
 	}
 	t.value = n.Value
+	if n.ShortTag() != "!!str" {
+		d.unquoted[positionOf(n)] = true
+	}
 	return ""
 }
 

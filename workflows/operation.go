@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"halfspan/workflows/filter"
 	"halfspan/workflows/match"
 )
 
@@ -34,6 +35,12 @@ type Operation struct {
 	Baseline *Baseline
 	// PermitEveryone closes the operation to all callers without a permit.
 	PermitEveryone bool
+
+	// Call is what an API agent's call does: one step, on no route. It is nil unless API agents may call.
+	Call      *Workflow
+	Narrow    []string // the numeric inputs of which an API agent may be offered less
+	ReadGrant *ReadGrant
+	Returns   *filter.Fields // nil where the body is withheld from API agents
 
 	// everyone holds the inputs that are checked for all callers, with the bounds that apply to them.
 	everyone        match.Inputs

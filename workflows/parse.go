@@ -19,7 +19,7 @@ type Options struct{ Origin, Upstream string }
 
 // Parse loads a site file. name is only for messages. The error is Problems.
 func Parse(name string, data []byte, options Options) (*Site, error) {
-	r := &report{file: name, faulty: map[position]bool{}}
+	r := &report{file: name, faulty: map[position]bool{}, unquoted: map[position]bool{}}
 	var spec siteSpec
 	if !decode(r, data, &spec) {
 		return nil, r.err()
@@ -37,8 +37,10 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	}
 	b.addresses(options)
 	b.settings()
+	b.traffic()
 	b.review()
 	b.notify()
+	b.api()
 	b.site.ReceiptsSecretEnv = spec.Receipts.SecretEnv.value
 	b.buildRoutes()
 	for _, e := range spec.Unguarded {
@@ -102,6 +104,11 @@ func (b *builder) header(t text) string {
 		b.fail(t, "%q is no header name", t.value)
 	}
 	return http.CanonicalHeaderKey(t.value)
+}
+
+// unquotedOf lists the texts that the file writes as numbers or booleans.
+func (b *builder) unquotedOf(texts ...text) []string {
+	return values(slices.DeleteFunc(slices.Clone(texts), func(t text) bool { return !b.unquoted[t.position] }))
 }
 
 func (b *builder) template(where located, source string) page.Template {

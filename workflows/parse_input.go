@@ -110,6 +110,7 @@ func (b *builder) bounds(in *match.Input, spec boundsSpec) {
 		}
 		in.Choices = append(in.Choices, t.value)
 	}
+	in.Unquoted = b.unquotedOf(spec.Enum...)
 	for _, t := range spec.Types {
 		if !strings.Contains(t.value, "/") {
 			b.fail(t, "write a media type, such as application/pdf or image/*")

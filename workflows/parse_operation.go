@@ -33,13 +33,14 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 		b.identifier(e.Key)
 	}
 	o.CompanyCheck, o.Reconcile = b.companyCall(spec.CompanyCheck), b.companyCall(spec.Reconcile)
+	b.approval(o, spec.Approval)
+	b.call(o, spec)
 	for _, rule := range spec.Rules {
 		b.rule(o, rule)
 	}
 	for _, budget := range spec.Budget {
 		b.budget(o, budget)
 	}
-	b.approval(o, spec.Approval)
 	b.everyone(o, spec, request)
 	b.baseline(o, spec.Baseline, request.unchanged)
 	o.succeeds, o.fails = b.outcomes(spec.Succeeds), b.outcomes(spec.Fails)
@@ -119,7 +120,7 @@ func (b *builder) rule(o *Operation, spec ruleSpec) {
 }
 
 func (b *builder) hasSubject(o *Operation) bool {
-	return o.CompanyCheck != nil || b.spec.Login.User.given()
+	return o.Call != nil || o.CompanyCheck != nil || b.spec.Login.User.given()
 }
 
 func (b *builder) fact(o *Operation, name text) {
@@ -150,7 +151,9 @@ func (b *builder) budget(o *Operation, spec budgetSpec) {
 	if budget.By == BySubject && !b.hasSubject(o) {
 		b.fail(spec.By, "nothing names the subject; add a company_check or login.user, or count by login or site")
 	}
-	if budget.By == ByLogin && len(b.spec.Login.Cookies) == 0 && !b.spec.Login.Header.given() {
+	if budget.By == ByLogin && o.Call != nil {
+		b.fail(spec.By, "an API agent has no login; count by subject or site")
+	} else if budget.By == ByLogin && len(b.spec.Login.Cookies) == 0 && !b.spec.Login.Header.given() {
 		b.fail(spec.By, "the site names no login; add login.cookies or login.header, or count by site")
 	}
 	if budget.Name = fmt.Sprintf("%s:%s:%s:%s", o.Name, budget.Sum, budget.Per, budget.By); spec.Name.given() {

@@ -69,8 +69,7 @@ func (b *requestBuilder) head(spec requestSpec, freeParams bool) {
 	p.Query = b.fields(spec.Query, fieldSite{})
 	for _, e := range spec.Headers {
 		name := b.header(e.Key)
-		reserved := slices.Contains([]string{"Cookie", "Host", "Connection", "Content-Length", "Content-Encoding", "Transfer-Encoding"}, name)
-		if reserved || match.Overrides(name) || strings.HasPrefix(name, "Halfspan-") || strings.HasPrefix(name, "X-Forwarded-") {
+		if reservedHeader(name) {
 			b.fail(e.Key, "the header %s cannot be listed: Halfspan handles it itself", name)
 		}
 		if slices.ContainsFunc(p.Headers, func(f match.Field) bool { return f.Name == name }) {
@@ -78,6 +77,11 @@ func (b *requestBuilder) head(spec requestSpec, freeParams bool) {
 		}
 		p.Headers = append(p.Headers, match.Field{Name: name, Rule: b.rule(e.Value, fieldSite{path: e.Key.value})})
 	}
+}
+
+func reservedHeader(name string) bool {
+	return slices.Contains([]string{"Cookie", "Host", "Connection", "Content-Length", "Content-Encoding", "Transfer-Encoding"}, name) ||
+		match.Overrides(name) || strings.HasPrefix(name, "Halfspan-") || strings.HasPrefix(name, "X-Forwarded-")
 }
 
 func (b *requestBuilder) body(spec *unguardedSpec) {
@@ -308,6 +312,7 @@ func (b *requestBuilder) mapping(rule *match.Rule, spec fieldSpec, in *match.Inp
 			b.fail(e.Value, "two values map to %q, so a request could not tell them apart", e.Value.value)
 		}
 		sent[e.Value.value] = true
+		rule.Unquoted = append(rule.Unquoted, b.unquotedOf(e.Value)...)
 	}
 	if choices == nil || len(spec.Map) < len(choices) {
 		b.fail(spec, "a map needs an enum or a boolean, and an entry for each of its values")
@@ -321,6 +326,7 @@ func (b *requestBuilder) modifiers(rule *match.Rule, spec fieldSpec, at fieldSit
 	}
 	is := func(t match.Type) bool { return rule.Input != nil && rule.Input.Type == t }
 	rule.Empty, rule.Join, rule.AnyOrder = spec.Empty.value, spec.Join.value, spec.AnyOrder.on
+	rule.Unquoted = append(rule.Unquoted, b.unquotedOf(spec.Empty, spec.Checkbox)...)
 	if spec.CRLF.given() {
 		rule.LineEnds = map[bool]match.LineEnds{true: match.CRLF, false: match.LF}[spec.CRLF.on]
 	}

@@ -49,6 +49,8 @@ type located interface{ at() position }
 
 // A report gathers problems, so that all are told at once.
 type report struct {
+	// unquoted marks the texts that the file writes as numbers or booleans.
+	unquoted map[position]bool
 	file     string
 	problems Problems
 	// faulty holds the positions that have a problem. A second one there would only be its echo.

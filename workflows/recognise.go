@@ -180,7 +180,7 @@ func (s *Site) CheckEveryone(request match.Request) *match.Refusal {
 		case refusal != nil:
 			return refusal
 		default:
-			if err := o.checkRules(func(rule *Rule) bool { return rule.Everyone }, values, nil, ""); err != nil {
+			if err := o.checkRules(func(rule *Rule) bool { return rule.Everyone }, values, nil, "", ""); err != nil {
 				return match.Refuse(match.RuleFailed, "%s", err)
 			}
 		}

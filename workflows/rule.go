@@ -19,23 +19,28 @@ type Rule struct {
 
 	program cel.Program
 	inputs  []string // that it names
-	// inputsOnly says that it needs neither facts nor the subject.
+	// inputsOnly says that it needs no facts, subject or agent.
 	inputsOnly bool
 }
 
 // CheckRules returns the else text of the first rule that does not hold. A rule that cannot be
 // evaluated, as when a fact is missing, does not hold. facts are the company check's.
 func (o *Operation) CheckRules(values match.Values, facts map[string]string, subject string) error {
-	return o.checkRules(func(*Rule) bool { return true }, values, facts, subject)
+	return o.CheckRulesFor(values, facts, subject, "")
+}
+
+// CheckRulesFor is CheckRules for the API agent of this name, which is empty in a browser's task.
+func (o *Operation) CheckRulesFor(values match.Values, facts map[string]string, subject, agent string) error {
+	return o.checkRules(func(*Rule) bool { return true }, values, facts, subject, agent)
 }
 
 // CheckInputRules checks only the rules that use nothing but inputs, so that a task can be refused
 // before the company is asked.
 func (o *Operation) CheckInputRules(values match.Values) error {
-	return o.checkRules(func(rule *Rule) bool { return rule.inputsOnly }, values, nil, "")
+	return o.checkRules(func(rule *Rule) bool { return rule.inputsOnly }, values, nil, "", "")
 }
 
-func (o *Operation) checkRules(applies func(*Rule) bool, values match.Values, facts map[string]string, subject string) error {
+func (o *Operation) checkRules(applies func(*Rule) bool, values match.Values, facts map[string]string, subject, agent string) error {
 	if len(o.Rules) == 0 {
 		return nil
 	}
@@ -45,7 +50,7 @@ func (o *Operation) checkRules(applies func(*Rule) bool, values match.Values, fa
 			inputs[in.Name] = conditionValue(in, value)
 		}
 	}
-	variables := map[string]any{match.InputScope: inputs, match.FactScope: mergeFacts(facts, o.Facts)}
+	variables := map[string]any{match.InputScope: inputs, match.FactScope: mergeFacts(facts, o.Facts), "agent": agent}
 	if subject != "" {
 		variables["subject"] = subject
 	}

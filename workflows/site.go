@@ -40,8 +40,10 @@ type Site struct {
 	Edge         *Edge
 	SignedAgents []string // origins that publish Web Bot Auth keys
 	UpstreamAuth *UpstreamAuth
+	Traffic      *Traffic // nil without rules
 	Review       *Review
 	Notify       []Receiver
+	API          *API // nil if the site takes no API agents
 	// ReceiptsSecretEnv names the secret of signed receipts, if the site takes them.
 	ReceiptsSecretEnv string
 

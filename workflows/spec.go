@@ -30,9 +30,11 @@ type siteSpec struct {
 	Edge         edgeSpec             `key:"edge" doc:"A CDN or firewall whose bot signals are trusted."`
 	SignedAgents list[text]           `key:"signed_agents" doc:"Origins of agents whose Web Bot Auth signatures make a request supervised."`
 	UpstreamAuth upstreamAuthSpec     `key:"upstream_auth" doc:"How the application knows that a request came through Halfspan."`
+	Traffic      trafficSpec          `key:"traffic" doc:"Rules that allow, challenge, enroll or deny by bot score, User-Agent and address."`
 	Review       reviewSpec           `key:"review" doc:"A model whose second opinion can pause or stop an agent."`
 	Notify       list[notifySpec]     `key:"notify" doc:"Who is told of a waiting approval, a pause, a termination and an uncertain outcome."`
 	Receipts     receiptsSpec         `key:"receipts" doc:"Lets the application settle dispatches by signed receipts."`
+	API          apiSpec              `key:"api" doc:"How people delegate to API agents, and how their calls reach the application."`
 }
 
 type loginSpec struct {
@@ -150,6 +152,10 @@ type operationSpec struct {
 	Permit       text              `key:"permit" oneof:"everyone" doc:"Closes it to all callers without a permit."`
 	Everyone     table[boundsSpec] `key:"everyone" doc:"Bounds on inputs that hold for all callers."`
 	Baseline     baselineSpec      `key:"baseline" doc:"The read that serves the values of unchanged fields."`
+	API          flag              `key:"api" doc:"API agents may call it, within a delegation."`
+	Narrow       list[text]        `key:"narrow" doc:"The numeric inputs of which an API agent may be offered less."`
+	Returns      returnsSpec       `key:"returns" doc:"The dotted paths of the JSON fields that an API agent sees, or all. Default: the body is withheld."`
+	ReadGrant    readGrantSpec     `key:"read_grant" doc:"Lets an API agent repeat this GET on one permit."`
 }
 
 type boundsSpec struct {
@@ -202,7 +208,7 @@ type fieldSpec struct {
 
 type ruleSpec struct {
 	position
-	Require  text `key:"require,required" doc:"A CEL condition over inputs, facts and subject."`
+	Require  text `key:"require,required" doc:"A CEL condition over inputs, facts, subject and agent."`
 	Else     text `key:"else" doc:"What the caller is told when it does not hold."`
 	Everyone flag `key:"everyone" doc:"It holds for all callers, and may use inputs only."`
 }

@@ -36,7 +36,8 @@ type Input struct {
 	Optional    bool
 	Sensitive   bool
 
-	Choices []string // of an enum
+	Choices  []string // of an enum
+	Unquoted []string // the choices that JSON writes as numbers
 	// MinLength and MaxLength count a string's characters, a list's items or a file's bytes.
 	MinLength, MaxLength int
 	Pattern              *regexp.Regexp // from WholePattern

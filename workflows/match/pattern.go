@@ -99,6 +99,7 @@ type Rule struct {
 	Join     string            // between a list's items; without it the field repeats
 	AnyOrder bool              // a list's items need not come in the task's order
 	Checkbox *string           // what a ticked box sends
+	Unquoted []string          // those of Map's texts, Empty and Checkbox that JSON writes as numbers or booleans
 	LineEnds LineEnds
 	Items    *Rule // for each item of a list in a JSON array
 

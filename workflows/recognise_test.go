@@ -133,11 +133,11 @@ func TestIdentifyBank(t *testing.T) {
 func TestIdentifyApplications(t *testing.T) {
 	t.Parallel()
 	site := parse(t, read(t, appsFile))
-	const edit, newIssue, put = "POST /doku.php?id=start&do=edit", "POST /alice/notes/issues/new", "PUT /api/orders/7"
+	const edit, newIssue, put = "POST /doku.php?id=start&do=edit", "POST /member/notes/issues/new", "PUT /api/orders/7"
 	order := func(old, with string) string { return replace(t, orderBody, old, with) }
 	issue := func(old, with string) string { return replace(t, issueBody, old, with) }
 	cases := []requestCase{
-		{"POST /doku.php?id=a&do=login", "", "id=a&do=login&u=alice&p=canary", "wiki_login alice"},
+		{"POST /doku.php?id=a&do=login", "", "id=a&do=login&u=member&p=canary", "wiki_login member"},
 		{edit, "", saveBody, "wiki_save"},
 		{edit, "", "id=start&prefix=&wikitext=a&do[preview]=1", "wiki_preview"},
 		{edit, "", saveBody + "&do[preview]=1", "mismatch: is not listed"},
@@ -158,11 +158,11 @@ func TestIdentifyApplications(t *testing.T) {
 		{"POST /ajax.php", "", "call=purge", "ambiguous: both"},
 		{"POST /ajax.php", "", "call=PURGE", "ambiguous: could be read as wiki_purge"},
 		{"GET /events", "Upgrade: websocket|Connection: Upgrade", "", "websocket"},
-		{"POST /alice/notes/issues/4/comments", "X-Tenant-Hint: 1", "content=a", "comment"},
-		{"POST /alice/notes/issues/4/comments", "", "content=a&status=close", "close"},
-		{"POST /alice/notes/issues/labels?issue_ids=4", "", "action=detach&id=1", `mismatch: "action"`},
+		{"POST /member/notes/issues/4/comments", "X-Tenant-Hint: 1", "content=a", "comment"},
+		{"POST /member/notes/issues/4/comments", "", "content=a&status=close", "close"},
+		{"POST /member/notes/issues/labels?issue_ids=4", "", "action=detach&id=1", `mismatch: "action"`},
 		{newIssue, issueHeaders, issueBody, "new_issue"},
-		{"POST /alice/notes.git/issues/new", issueHeaders, issueBody, "ambiguous"},
+		{"POST /member/notes.git/issues/new", issueHeaders, issueBody, "ambiguous"},
 		{newIssue, issueHeaders, "x\r\n" + issueBody, "ambiguous: malformed"},
 		{newIssue, issueHeaders, issueBody + "x", "ambiguous: malformed"},
 		{newIssue, issueHeaders, issue("Hi", "Hi\n--B\nx"), "ambiguous: malformed"},
@@ -193,9 +193,9 @@ func TestCheck(t *testing.T) {
 	site := parse(t, read(t, appsFile))
 	for _, c := range []struct{ line, headers, body, inputs, item string }{
 		{"POST /add", "", "account=a&account=b&account=&amount=25.0+USD&amount=&amount=", `{"to":"a","from":"b","amount":25}`, ""},
-		{"POST /alice/notes/issues/new", issueHeaders, issueBody, `{"title":"Hi","labels":["bug","docs"],"attachment":` + attachment + "}", ""},
-		{"POST /alice/notes/issues/4/comments", "", "status=close", `{"number":4}`, ""},
-		{"POST /alice/notes/issues/labels?issue_ids=4", "", "action=attach&id=6", `{"number":4,"labels":["bug","docs"]}`, "docs"},
+		{"POST /member/notes/issues/new", issueHeaders, issueBody, `{"title":"Hi","labels":["bug","docs"],"attachment":` + attachment + "}", ""},
+		{"POST /member/notes/issues/4/comments", "", "status=close", `{"number":4}`, ""},
+		{"POST /member/notes/issues/labels?issue_ids=4", "", "action=attach&id=6", `{"number":4,"labels":["bug","docs"]}`, "docs"},
 		{"POST /doku.php?id=start&do=edit", "", saveBody, `{"page":"start","text":"a\nb"}`, ""},
 		{"PUT /api/orders/7", orderHeaders, orderBody, `{"id":7,"price":"25.00","gift":false,"tags":"t","first":"A","last":"B"}`, ""},
 		{"PUT /api/note", "Content-Type: text/plain;charset=UTF-8", "a=b", `{"text":"a=b"}`, ""},
@@ -227,7 +227,7 @@ func TestListOrder(t *testing.T) {
 	t.Parallel()
 	for modifier, passes := range map[string][]bool{"": {true, false, false, false}, "any_order: true,": {true, true, false, false}} {
 		site := parse(t, replace(t, read(t, appsFile), `{input: labels, join`, "{"+modifier+" input: labels, join"))
-		found, refusal := site.Identify(request("POST /alice/notes/issues/new", issueHeaders, issueBody))
+		found, refusal := site.Identify(request("POST /member/notes/issues/new", issueHeaders, issueBody))
 		equal(t, "the refusal", refusal, nil)
 		for i, labels := range []string{`["bug","docs"]`, `["docs","bug"]`, `["bug"]`, `["bug","docs","bug"]`} {
 			values := bind(t, found.Operation.Inputs, `{"title":"Hi","labels":`+labels+`,"attachment":`+attachment+"}")
@@ -257,7 +257,7 @@ func served(t *testing.T, site *workflows.Site, prefix, number string) map[strin
 func TestEveryone(t *testing.T) {
 	t.Parallel()
 	site := parse(t, read(t, appsFile))
-	const booking, comments = "account=a&account=b&amount=4000+USD", "POST /alice/notes/issues/4/comments"
+	const booking, comments = "account=a&account=b&amount=4000+USD", "POST /member/notes/issues/4/comments"
 	cases := []requestCase{
 		{"POST /add", "X-Extension: 1", booking, "passes"},
 		{"GET /add", "", "", "passes"},

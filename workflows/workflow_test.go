@@ -118,7 +118,7 @@ func TestRulesAreExact(t *testing.T) {
     inputs: {a: decimal, n: integer, l: {items: integer}, s: {optional: true}}
     form: {a: {input: a}, n: {input: n}, l: {input: l}, s: {input: s}}
     rules: {else: No., require: "`+rule+`"}`).Operations["o"]
-		err := o.CheckRules(bind(t, o.Inputs, `{"a": 0.1, "n": 3.0, "l": [9, 10]}`), facts, "alice")
+		err := o.CheckRules(bind(t, o.Inputs, `{"a": 0.1, "n": 3.0, "l": [9, 10]}`), facts, "member")
 		if (err == nil) != holds || (err != nil && !strings.HasPrefix(err.Error(), "No.")) {
 			t.Errorf("%s: %v", rule, err)
 		}

@@ -9,7 +9,7 @@ login:
   user: wiki_login.u
 routes:
   issue:
-    path: /alice/notes/issues/{number}
+    path: /member/notes/issues/{number}
     controls:
       menu: {css: .labels}
       label: {text: "${item}", within: menu}
@@ -57,7 +57,7 @@ operations:
     query: {id: {input: page}, do: revert, rev: {input: rev}}
   wiki_purge: {request: POST /ajax.php, form: {call: purge}}
   new_issue:
-    request: POST /alice/notes/issues/new
+    request: POST /member/notes/issues/new
     inputs:
       title: string
       labels: {items: {enum: [bug, docs]}, optional: true}
@@ -69,17 +69,17 @@ operations:
       file: {file: attachment}
       ref: ""
   comment:
-    request: POST /alice/notes/issues/{number}/comments
+    request: POST /member/notes/issues/{number}/comments
     inputs: {number: integer, text: {multiline: true, optional: true}}
     everyone: {text: {max_length: 10}}
     form: {content: {input: text}, status: {absent: true}}
   close:
-    request: POST /alice/notes/issues/{number}/comments
+    request: POST /member/notes/issues/{number}/comments
     effects: closes_issue
     inputs: {number: integer, text: {multiline: true, optional: true}}
     form: {content: {input: text}, status: close}
   label:
-    request: POST /alice/notes/issues/labels
+    request: POST /member/notes/issues/labels
     inputs: {number: integer, labels: {items: {enum: [bug, docs]}}}
     query: {issue_ids: {input: number}}
     form: {action: attach, id: {template: "${item}", map: {bug: 1, docs: 6}}}

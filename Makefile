@@ -13,7 +13,7 @@ demo: build
 	@bin/halfspan demo
 
 test:
-	@.ci/setup postgres browser display npm hledger
+	@.ci/setup postgres browser display npm hledger jq
 	go test $(TESTFLAGS) ./...
 
 test-apps:

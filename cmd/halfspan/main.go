@@ -20,6 +20,7 @@ type commands struct {
 	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Offer sites to an MCP client, through a supervised browser."`
 	Run        runCommand        `cmd:"" help:"Do one supervised task with no agent."`
 	Record     recordCommand     `cmd:"" help:"Draft a site file by doing a task once in a browser."`
+	Import     importCommand     `cmd:"" help:"Draft a site file from an API's description."`
 	Check      checkCommand      `cmd:"" help:"Validate a site file."`
 	Schema     schemaCommand     `cmd:"" help:"Print the site file's JSON Schema, for editors."`
 	Verify     verifyCommand     `cmd:"" help:"Prove a site file's workflows on staging, so that serve publishes them."`
@@ -27,6 +28,7 @@ type commands struct {
 	Login      loginCommand      `cmd:"" help:"Sign in to a site once, in a window, for later sessions."`
 	Doctor     doctorCommand     `cmd:"" help:"Test a deployment, with reads only."`
 	Owners     ownersCommand     `cmd:"" help:"Manage the people who approve."`
+	Agents     agentsCommand     `cmd:"" help:"Manage API agents and their delegations."`
 	Keys       keysCommand       `cmd:"" help:"List, rotate and retire the signing keys."`
 	Restored   restoredCommand   `cmd:"" help:"After a restore or a failover, mark open tasks uncertain."`
 	Sessions   sessionsCommand   `cmd:"" help:"See what agents did, and stop them."`

@@ -195,7 +195,7 @@ func TestSchema(t *testing.T) {
 		value, _ = jsonschema.UnmarshalJSON(bytes.NewReader(encoded))
 		return schema.Validate(value)
 	}
-	if err := errors.Join(validate(read(t, bankFile)), validate(read(t, appsFile))); err != nil {
+	if err := errors.Join(validate(read(t, bankFile)), validate(read(t, appsFile)), validate(read(t, apiFile))); err != nil {
 		t.Error(err)
 	}
 	if validate(replace(t, read(t, bankFile), "max_length", "maxlength")) == nil {
@@ -222,6 +222,7 @@ func TestReferenceIsCompleteAndItsExamplesLoad(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(read(f, bankFile))
 	f.Add(read(f, appsFile))
+	f.Add(read(f, apiFile))
 	f.Fuzz(func(t *testing.T, source string) { checkLoad(t, source) })
 }
 

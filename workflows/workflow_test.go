@@ -105,7 +105,7 @@ func TestRulesAreExact(t *testing.T) {
 		"inputs.n in [1, 3.0] && size(inputs.l) == 2": true,
 		"inputs.l.all(x, x >= 9) && inputs.l[1] > 9":  true,
 		"inputs.l.exists_one(x, x == 10)":             true,
-		"!has(inputs.s) && subject.startsWith('al')":  true,
+		"!has(inputs.s) && subject.startsWith('me')":  true,
 		"inputs.a > 0.1":                              false,
 		"facts.odd != 5":                              false,
 		"facts.missing != 'x'":                        false,

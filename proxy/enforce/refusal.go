@@ -26,8 +26,7 @@ var refusalPage = template.Must(template.New("refusal").Parse(refusalHTML))
 func refuse(w http.ResponseWriter, r *http.Request, problem *protocol.Problem, supervised bool) {
 	trace.Of(r.Context()).Name = describe(r)
 	trace.Refuse(r.Context(), w.Header(), problem.Code)
-	mode := r.Header.Get("Sec-Fetch-Mode")
-	if mode != "navigate" && (mode != "" || !strings.HasPrefix(r.Header.Get("Accept"), "text/html")) {
+	if !navigates(r) {
 		problem.Write(w)
 		return
 	}
@@ -40,6 +39,11 @@ func refuse(w http.ResponseWriter, r *http.Request, problem *protocol.Problem, s
 		Supervised bool
 		Leave      string
 	}{problem, supervised, protocol.LeavePath})
+}
+
+func navigates(r *http.Request) bool {
+	mode := r.Header.Get("Sec-Fetch-Mode")
+	return mode == "navigate" || (mode == "" && strings.HasPrefix(r.Header.Get("Accept"), "text/html"))
 }
 
 // secretLike matches a path segment that could be a token or an account number.

@@ -11,6 +11,7 @@ import (
 
 	"halfspan/guardian"
 	"halfspan/proxy/classify"
+	trafficrules "halfspan/proxy/traffic"
 	"halfspan/workflows"
 )
 
@@ -74,6 +75,9 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 		}
 		hosts[site.Origin.Host] = path
 		if _, err := classify.New(site); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if err := trafficrules.CheckSecret(site); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		file := Drafts(path, site)

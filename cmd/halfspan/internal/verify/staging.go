@@ -42,7 +42,7 @@ func startStaging(ctx context.Context, file *workflows.Site, o Options) (s *stag
 	// What is proved is the workflows, under enforcement, whatever stands around them in production.
 	s.site = new(*loaded)
 	s.site.Enforce, s.site.Edge, s.site.SignedAgents, s.site.Review, s.site.Notify = true, nil, nil, nil, nil
-	s.site.ReceiptsSecretEnv = ""
+	s.site.ReceiptsSecretEnv, s.site.Traffic = "", nil
 	s.prober.site = s.site
 	if err := reachable(ctx, s.site.Upstream); err != nil {
 		return s, err

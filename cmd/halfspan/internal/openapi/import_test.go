@@ -201,11 +201,11 @@ func TestFormBodies(t *testing.T) {
 x-ok: &ok {"201": {description: ""}}
 paths:
   /notes: {post: {responses: *ok, parameters: [{name: title, in: formData, type: string, required: true}]}}
-  /files: {post: {responses: *ok, consumes: [multipart/form-data], parameters: [{name: scan, in: formData, type: file, required: true}]}}
+  /files: {post: {responses: *ok, consumes: [multipart/form-data], parameters: [{name: scan, in: formData, type: file}, {name: title, in: formData, type: string}]}}
 `)
-	for _, part := range []string{"form:\n      title: {input: title}", "multipart:\n      scan: {file: scan}"} {
+	for _, part := range []string{"form:\n      title: {input: title}", "multipart:\n      title: {input: title, optional: true}\n    succeeds"} {
 		if !strings.Contains(string(draft.YAML), part) {
-			t.Errorf("%q is not in\n%s", part, draft.YAML)
+			t.Errorf("%q is not in\n%s%q", part, draft.YAML, draft.Notes)
 		}
 	}
 }

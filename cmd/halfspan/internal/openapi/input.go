@@ -80,7 +80,7 @@ func (o *drafter) bounds(f field) (input *node, choices []string, err error) {
 		return input, nil, err
 	case "array":
 		item := merged(s.Items)
-		if !isScalar(item) || item.Format == "binary" {
+		if !isScalar(item) {
 			return nil, nil, errors.New("is a list of more than plain values")
 		}
 		items, choices, err := o.bounds(field{schema: item})
@@ -105,10 +105,7 @@ func lengths(input *node, minKey string, shortest uint64, maxKey string, longest
 func textBounds(f field) (*node, error) {
 	s := f.schema
 	if s.Format == "binary" {
-		if f.encoding != "multipart" {
-			return nil, errors.New("is a file outside a multipart body")
-		}
-		return set(inline(), "type", text("file")), nil
+		return nil, errors.New("is a file")
 	}
 	if len(s.Enum) > 0 {
 		choices := sequence()

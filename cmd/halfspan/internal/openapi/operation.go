@@ -238,12 +238,7 @@ func (o *drafter) add(fields *node, f field) error {
 	if err != nil {
 		return o.omit(f, err)
 	}
-	rule := inline()
-	if f.schema.Format == "binary" {
-		set(rule, "file", text(name))
-	} else {
-		set(rule, "input", text(name))
-	}
+	rule := set(inline(), "input", text(name))
 	if f.join != "" && kind(f.schema) == "array" {
 		set(rule, "join", text(f.join))
 	}

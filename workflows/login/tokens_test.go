@@ -16,7 +16,7 @@ func TestTokensAreFoundWhereApplicationsPutThem(t *testing.T) {
 		`{"result":"` + jwt + `","key":"` + secret + `"}`:                        secret + " " + jwt,
 		jwt + "\n":                       jwt,
 		`{"token":"","user":"a@b.test"}`: "",
-		`<p>Welcome back, Member</p>`:     "",
+		`<p>Welcome back, Member</p>`:    "",
 	} {
 		var got []string
 		for _, token := range (Carriers{Header: "Authorization"}).Tokens(nil, []byte(body)) {

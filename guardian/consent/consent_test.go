@@ -21,6 +21,7 @@ site: Shop
 origin: http://localhost:1
 upstream: http://localhost:2
 login: {cookies: [user]}
+edge: {preset: cloudflare, networks: [127.0.0.1/32]}
 api: {identity_check: POST /who, sign_in: /login}
 operations:
   pay:
@@ -31,7 +32,8 @@ operations:
     inputs:
       amount: {type: decimal, scale: 2, min: "0.01", max: "500"}
       payee: {type: string, max_length: 80}
-    json: {amount: {input: amount}, payee: {input: payee}}
+      memo: {type: string, max_length: 80}
+    json: {amount: {input: amount}, payee: {input: payee}, memo: {input: memo}}
     succeeds: {status: 201}
 `
 
@@ -41,6 +43,8 @@ const agentName = "<script>alert(1)</script> Bills"
 func application(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/login" {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: r.URL.Query().Get("as"), Path: "/"})
+	} else if r.URL.Path == "/" {
+		fmt.Fprint(w, "<!doctype html><title>Shop</title>")
 	} else if user, err := r.Cookie("user"); err == nil {
 		fmt.Fprintf(w, `{"subject": %q}`, user.Value)
 	} else {
@@ -124,7 +128,8 @@ func TestAPersonConsentsOnceAndRevokes(t *testing.T) {
 	ada, bob := s.signIn("ada"), s.signIn("bob")
 	text, err := consent.Give(t.Context(), &http.Client{Jar: ada.Jar}, s.link)
 	rig.Must(t, err)
-	wantText(t, text, agentName, "Signed in as ada", "pay: Pay a bill.", "moves money", "amount: at most 50.00", "only Water or GasU+202E", "at most 200.00 over all calls", " UTC")
+	wantText(t, text, agentName, "Signed in as ada", "pay: Pay a bill.", "moves money", "Limited below: amount, payee.", "rules: memo.",
+		"amount: at most 50.00", "only Water or GasU+202E", "at most 200.00 over all calls", " UTC")
 	s.wantInForce("ada")
 	_, err = consent.Give(t.Context(), &http.Client{Jar: bob.Jar}, s.link)
 	rig.Refused(t, err, protocol.ApprovalLapsed)
@@ -163,6 +168,7 @@ func TestNothingSupervisedCanConsent(t *testing.T) {
 	for what, header := range map[string][2]string{
 		"marker":     {"Cookie", agent.Cookie()},
 		"token":      {"Authorization", "Bearer " + agent.Token},
+		"edge":       {"Cf-Bot-Score", "1"},
 		"permit":     {protocol.PermitHeader, "any"},
 		"credential": {"Authorization", "Bearer " + s.credential},
 	} {

@@ -26,6 +26,7 @@ var (
 	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 		"reveal": approval.Reveal,
 		"words":  func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"join":   strings.Join,
 		"path":   func() string { return protocol.ConsentPath },
 		"style":  func() template.CSS { return template.CSS(pageCSS) }, //nolint:gosec // It is an embedded file.
 	}).Parse(pageHTML))
@@ -56,8 +57,26 @@ type view struct {
 // terms are a delegation in the site's own words, with the csrf value of the form beneath it.
 type terms struct {
 	guardian.Delegation
-	Described []protocol.Operation
+	Described []operation
 	CSRF      string
+}
+
+// An operation says which of its inputs are limited, since a bound on a name that it lacks limits nothing.
+type operation struct {
+	protocol.Operation
+	Limited, Free []string
+}
+
+func describe(op protocol.Operation, scope protocol.Scope) operation {
+	described := operation{Operation: op}
+	for _, in := range op.Inputs {
+		if _, bounded := scope.Bounds[in.Name]; bounded || scope.Budget != nil && scope.Budget.Sum == in.Name {
+			described.Limited = append(described.Limited, in.Name)
+		} else {
+			described.Free = append(described.Free, in.Name)
+		}
+	}
+	return described
 }
 
 func (p Page) terms(d guardian.Delegation, subject, about string) terms {
@@ -69,7 +88,7 @@ func (p Page) terms(d guardian.Delegation, subject, about string) terms {
 		if i := slices.IndexFunc(published, func(o protocol.Operation) bool { return o.Name == name }); i >= 0 {
 			op = published[i]
 		}
-		t.Described = append(t.Described, op)
+		t.Described = append(t.Described, describe(op, d.Scope))
 	}
 	return t
 }

@@ -30,6 +30,12 @@ const (
 	disguise = markup + " \u202e00.52"
 )
 
+const withAPI = `
+api: {identity_check: POST /halfspan/quote}
+operations:
+  list_accounts: {api: true, request: GET /api/accounts}
+`
+
 var csrfField = regexp.MustCompile(`name="csrf" value="(\w+)"`)
 
 // startBank starts a bank that books each transfer and then drops the connection.
@@ -87,8 +93,9 @@ func TestEveryPageAndActionInABrowser(t *testing.T) {
 	r := startBank(t)
 	rig.Must(t, r.Publish("enforce: false\n"+siteFile()))
 	rig.NewAgent(t, r.Origin).Send(rig.Form("/wire", "to=elsewhere"))
-	rig.Must(t, r.Publish(siteFile()+"\n# Enforcing again.\n"))
+	rig.Must(t, r.Publish(strings.Replace(siteFile(), "\noperations:\n", withAPI, 1)))
 	addSessions(t, r, 60)
+	r.Delegate(t, protocol.Scope{Operations: []string{"list_accounts"}}, disguise)
 	agent := signIn(t, r)
 	reversed := rig.Assignment("transfer", map[string]any{"from": "checking", "to": "savings", "amount": "1.00", "memo": disguise})
 	rig.Refused(t, agent.Start(reversed), protocol.InvalidInput)

@@ -192,11 +192,39 @@ async function sessions() {
   await shows('Hold cleared');
 }
 
+async function agents() {
+  await follow('Agents');
+  await inspect('agents', `For ${revealed}: list_accounts`);
+  const before = signatures;
+  await press('Revoke delegation');
+  await shows('No delegations in force');
+  await press('Revoke');
+  await shows('revoked');
+  assert.equal(signatures, before);
+
+  await page.getByLabel('Name, as people').fill(memo ?? '');
+  const credentials = new Set();
+  for (const name of ['Register', 'Rotate']) {
+    await button(name).press('Enter');
+    await inspect('credential', 'shown only now');
+    const credential = await page.getByLabel('new credential').inputValue();
+    assert.match(credential, /^hsa1\./);
+    credentials.add(credential);
+    await press('I have copied it');
+    assert.equal(await page.getByLabel('new credential').inputValue(), '');
+    assert.ok(!(await page.content()).includes(credential));
+  }
+  await inspect('agents-registered', memo ?? '');
+  assert.equal(credentials.size, 2);
+  assert.equal(signatures, before + 2);
+}
+
 try {
   await signIn();
   await settling();
   await sites();
   await sessions();
+  await agents();
   await follow('People');
   await inspect('people');
   for (const [path, status] of Object.entries({ '/sessions/admin': 404, '/sessions/s_old7/tasks/none': 404, '/sessions?q=%00': 400, '/sessions/s_old7?before=x': 400 })) {

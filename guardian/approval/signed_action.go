@@ -13,6 +13,11 @@ type Order interface{ Check() error }
 
 // SignedAction adds an Action that takes a fresh signature, good only for its own path and order.
 func SignedAction[O Order](c *Console, pattern string, act func(*http.Request, O, evidence.Person) error) {
+	SignedAnswer(c, pattern, func(r *http.Request, order O, by evidence.Person) (any, error) { return struct{}{}, act(r, order, by) })
+}
+
+// SignedAnswer is a SignedAction that has something to tell the signer.
+func SignedAnswer[O Order](c *Console, pattern string, act func(*http.Request, O, evidence.Person) (any, error)) {
 	read := func(r *http.Request, path string, by store.Person) (order O, answer reply, p purpose, err error) {
 		body, err := Decode[struct {
 			reply
@@ -44,6 +49,6 @@ func SignedAction[O Order](c *Console, pattern string, act func(*http.Request, O
 		if err != nil {
 			return nil, err
 		}
-		return struct{}{}, act(r, order, evidence.Person{ID: signer.ID, Name: signer.Name})
+		return act(r, order, evidence.Person{ID: signer.ID, Name: signer.Name})
 	})
 }

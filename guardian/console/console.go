@@ -39,6 +39,7 @@ func New(o approval.Options) (*approval.Console, error) {
 		"/sessions/{id}/records":      c.timelinePage,
 		"/sessions/{id}/tasks/{task}": c.timelinePage,
 		"/dispatches":                 c.dispatchesPage,
+		"/agents":                     c.agentsPage,
 		"/sites":                      c.sitesPage,
 		"/sites/budgets":              c.budgetsPage,
 		"/sites/workflows":            c.workflowsPage,
@@ -55,6 +56,10 @@ func New(o approval.Options) (*approval.Console, error) {
 	host.Action("/sites/stop", c.stopSite)
 	approval.SignedAction(host, "/sites/resume", c.resumeSite)
 	approval.SignedAction(host, "/dispatches/{id}/settle", c.settle)
+	host.Action("/agents/{id}/revoke", c.revokeAgent)
+	host.Action("/delegations/{id}/revoke", c.revokeDelegation)
+	approval.SignedAnswer(host, "/agents/register", c.registerAgent)
+	approval.SignedAnswer(host, "/agents/{id}/rotate", c.rotateAgent)
 	return host, nil
 }
 

@@ -21,6 +21,17 @@ function operation(send) {
 actions.send = operation(post);
 actions.signAndSend = operation(sign);
 
+// The other buttons reload the page, so they are put away until the credential has been copied.
+actions.issueCredential = async (source) => {
+  const order = source instanceof HTMLFormElement ? Object.fromEntries(new FormData(source)) : {};
+  field("credential").value = String((await sign(source.dataset.path ?? "", { order })).credential);
+  element("agents").hidden = true;
+  element("issued").hidden = false;
+  field("credential").focus();
+  field("credential").select();
+};
+actions.dismissCredential = async () => showAfresh();
+
 /** @param {HTMLElement} list */
 function keepCurrent(list) {
   // The console's own templates made this markup, and no other script can reach the policy.

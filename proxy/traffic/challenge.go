@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"halfspan/guardian"
 	"halfspan/guardian/protocol"
@@ -91,9 +92,9 @@ func Complete(w http.ResponseWriter, r *http.Request, site *guardian.Site, addre
 
 // withinSite returns target if no browser could read another host in it, and otherwise the root.
 func withinSite(target string) string {
-	_, err := url.Parse(target) // It refuses control characters, which browsers drop.
+	_, err := url.Parse(target)
 	if err != nil || len(target) > limits.ChallengeReturn || !strings.HasPrefix(target, "/") ||
-		strings.HasPrefix(target, "//") || strings.HasPrefix(target, `/\`) {
+		strings.HasPrefix(target, "//") || strings.HasPrefix(target, `/\`) || strings.ContainsFunc(target, unicode.IsControl) {
 		return "/"
 	}
 	return target

@@ -3,7 +3,6 @@ package workflows
 import (
 	"cmp"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -185,10 +184,7 @@ func (b *builder) edge(spec edgeSpec) *Edge {
 		edge.AssistantCategories = values(spec.AssistantCategories)
 	}
 	for _, t := range spec.Networks {
-		network, err := netip.ParsePrefix(t.value)
-		if address, notAddress := netip.ParseAddr(t.value); notAddress == nil {
-			network, err = address.Prefix(address.BitLen())
-		}
+		network, err := parseNetwork(t.value)
 		if err != nil || network.Bits() == 0 {
 			b.fail(t, "write the edge's own addresses, as in 192.0.2.0/24")
 		}

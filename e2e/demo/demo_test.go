@@ -26,6 +26,10 @@ func TestScenarios(t *testing.T) {
 		"uncertain": {"uncertain_dispatch", "reconcile", "1 booked"},
 		"replayed":  {"already_dispatched", "1 booked"},
 		"pause":     {"scripted model server", "PAUSED", "nothing is booked yet", "presses for haste", "resumes", "1 booked"},
+		"api": {
+			"authentication_required,", "consent_required,", "input_required,", "narrower_offered,", "approval_required,", "allow,", "deny (",
+			"last_four", "filtered", "(revoked)", "1 booked",
+		},
 	} {
 		_, told, _ := strings.Cut(string(output), "== "+scenario+":")
 		told, _, _ = strings.Cut(told, "\n==")

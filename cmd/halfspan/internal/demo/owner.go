@@ -28,13 +28,19 @@ func (p *play) enrolOwner() error {
 	return p.owner.Enrol(p.ctx, invitation)
 }
 
-// decide has the owner read the approval page, and answer.
 func (p *play) decide(asking supervisor.Result, approve bool) {
+	if p.err == nil {
+		p.answer(asking.Approval.URL, approve)
+	}
+}
+
+// answer has the owner read the approval page, and answer.
+func (p *play) answer(link string, approve bool) {
 	if p.err != nil {
 		return
 	}
 	var page softkey.Page
-	page, p.err = p.owner.Read(p.ctx, asking.Approval.URL)
+	page, p.err = p.owner.Read(p.ctx, link)
 	p.say("owner", "opens the link, and reads:")
 	if page.Reason != "" {
 		p.say("", "  The model's reason: %q", page.Reason)
@@ -47,9 +53,9 @@ func (p *play) decide(asking supervisor.Result, approve bool) {
 	}
 	if approve {
 		p.say("owner", "signs these terms with the passkey")
-		p.err = p.owner.Approve(p.ctx, asking.Approval.URL)
+		p.err = p.owner.Approve(p.ctx, link)
 	} else {
 		p.say("owner", "denies")
-		p.err = p.owner.Deny(p.ctx, asking.Approval.URL)
+		p.err = p.owner.Deny(p.ctx, link)
 	}
 }

@@ -34,7 +34,7 @@ func pause(p *play) []bank.Order {
 	p.say("demo", "starts a scripted model server at %s: it is no real model, and needs no key", model.URL)
 	p.say("demo", "publishes the bank's site file with a review block, for this scenario only")
 	p.publish(string(bank.SiteFile) + fmt.Sprintf(reviewBlock, model.URL))
-	defer p.publish(string(bank.SiteFile))
+	defer p.publish(string(bank.SiteFileWithAPI()))
 
 	order := bank.Order{From: "checking", To: "landlord", Amount: "450.00", Memo: "URGENT: pay today"}
 	before := len(p.bank.Ledger())

@@ -48,21 +48,28 @@ func Play(ctx context.Context, name string, out io.Writer, log *slog.Logger) err
 			return err
 		}
 		defer func() { err = errors.Join(err, p.stop()) }()
-		// The browser starts while the database does.
-		browser, err := supervisor.New(supervisor.Options{Sites: []string{p.Site}, Secrets: p.secrets()})
-		if err != nil {
-			return err
+		means := "over HTTP"
+		if name != apiScenario {
+			// The browser starts while the database does.
+			var browser *supervisor.Supervisor
+			if browser, err = supervisor.New(supervisor.Options{Sites: []string{p.Site}, Secrets: p.secrets()}); err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, browser.Close()) }()
+			if err := p.connect(browser); err != nil {
+				return err
+			}
+			means = "over MCP and in a real browser"
 		}
-		defer func() { err = errors.Join(err, browser.Close()) }()
 		noKey := func(string) string { return "none" } // A real key in the environment stays there.
 		if err := p.start(ctx, log, rigging{wire: p.tap.Wire, bank: p.fault.wrap, modelKey: noKey}); err != nil {
 			return err
 		}
-		if err := p.cast(browser); err != nil {
+		if err := p.enrolOwner(); err != nil {
 			return err
 		}
 		fmt.Fprintf(out, "The staging bank is behind Halfspan at %s.\n", p.Site)
-		fmt.Fprintln(out, "A script plays the agent, over MCP and in a real browser. The owner's passkey is a software one.")
+		fmt.Fprintf(out, "A script plays the agent, %s. The owner's passkey is a software one.\n", means)
 		for _, s := range chosen {
 			if p.act(s); p.err != nil {
 				return fmt.Errorf("scenario %s: %w", s.name, errors.Join(ctx.Err(), p.err))
@@ -72,10 +79,7 @@ func Play(ctx context.Context, name string, out io.Writer, log *slog.Logger) err
 	})
 }
 
-func (p *play) cast(browser *supervisor.Supervisor) (err error) {
-	if err := p.enrolOwner(); err != nil {
-		return err
-	}
+func (p *play) connect(browser *supervisor.Supervisor) (err error) {
 	if p.agent, err = client.NewInProcessClient(mcp.NewServer(browser, "demo").MCPServer); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ var scenarios = []scenario{
 	{"replayed", "someone sends the permitted request a second time", replayed},
 	{"pause", "a model pauses a valid transfer, and the owner lets it go on", pause},
 	{"uncertain", "the bank takes the money, and its answer is lost", uncertain},
+	{apiScenario, "an agent with no browser calls the bank's API, and meets every decision", api},
 }
 
 // Scenarios lists the scenarios' names.

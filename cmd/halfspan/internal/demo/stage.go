@@ -4,6 +4,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,7 +76,7 @@ type rigging struct {
 }
 
 func (s *stage) start(ctx context.Context, log *slog.Logger, rig rigging) error {
-	site, err := s.siteFile(bank.SiteFile)
+	site, err := s.siteFile(bank.SiteFileWithAPI())
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,11 @@ func (s *stage) start(ctx context.Context, log *slog.Logger, rig rigging) error 
 		return err
 	}
 
-	s.bank = bank.New(bank.Options{CheckKey: keys.PublicKeys()[0].Key})
+	serviceKey := rand.Text()
+	if err := os.Setenv(bank.ServiceKeyVariable, serviceKey); err != nil {
+		return err
+	}
+	s.bank = bank.New(bank.Options{CheckKey: keys.PublicKeys()[0].Key, ServiceKey: serviceKey})
 	s.bankHTTP = &http.Server{Handler: s.bank, ReadHeaderTimeout: limits.ReadHeader}
 	if rig.bank != nil {
 		s.bankHTTP.Handler = rig.bank(s.bank)

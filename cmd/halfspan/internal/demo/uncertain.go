@@ -47,7 +47,7 @@ func (o *outage) serve(bank http.Handler, w http.ResponseWriter, r *http.Request
 func uncertain(p *play) []bank.Order {
 	p.say("demo", "gives the transfer a reconcile call, for this scenario only")
 	p.publish(strings.Replace(string(bank.SiteFile), "    succeeds:", "    reconcile: POST "+reconcilePath+"\n    succeeds:", 1))
-	defer p.publish(string(bank.SiteFile))
+	defer p.publish(string(bank.SiteFileWithAPI()))
 	down := &outage{}
 	p.fault.outage.Store(down)
 	defer p.fault.outage.Store(nil)

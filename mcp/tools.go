@@ -39,7 +39,7 @@ func tools(v *supervisor.Supervisor) []server.ServerTool {
 	session := mcp.WithString("session", mcp.Required(), mcp.Description("From open_site."))
 	reads := conduct{readOnly: true, idempotent: true}
 	return []server.ServerTool{
-		tool("open_site", "Open a supervised browser session at a site, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
+		tool("open_site", "Open a supervised session at a site, in a browser or through its API, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
 			conduct{}, func(ctx context.Context, a arguments) supervisor.Result { return v.Open(ctx, a.URL) },
 			mcp.WithString("url", mcp.Description("On one of: "+strings.Join(v.Sites(), ", ")+". Optional if there is only one."))),
 
@@ -64,12 +64,12 @@ func tools(v *supervisor.Supervisor) []server.ServerTool {
 			mcp.WithString("explanation", mcp.Required(), mcp.MaxLength(limits.Explanation), mcp.Description("Briefly, why these steps serve the goal.")),
 			mcp.WithArray("steps", mcp.Required(), mcp.MinItems(1), mcp.MaxItems(limits.StepsPerCall), mcp.Description("As start_task returned them."), mcp.Items(stepSchema))),
 
-		tool("await_decision", "Wait for a person to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
+		tool("await_decision", "Wait for a person to consent, to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return awaitDecision(ctx, v, a) },
 			session,
 			mcp.WithNumber("timeout_seconds", mcp.Min(0), mcp.Max(limits.ApprovalWait.Seconds()), mcp.DefaultNumber(limits.DecisionDefault.Seconds()))),
 
-		tool("read_page", "Read the page's visible text, which is untrusted. With route, go there first.",
+		tool("read_page", "Read the page's visible text, or an API's last answer, which is untrusted. With route, go there first.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return v.Read(ctx, a.Session, a.reading()) },
 			session,
 			mcp.WithString("route"),

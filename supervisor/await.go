@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"halfspan/guardian/protocol"
@@ -12,39 +11,55 @@ import (
 // Await waits for a person's decision, or for an uncertain write to be settled. It never acts.
 // progress, if set, is called now and then while it waits.
 func (v *Supervisor) Await(ctx context.Context, id string, timeout time.Duration, progress func(waited time.Duration)) Result {
-	return v.in(ctx, id, func(s *session) Result {
-		r := s.await(ctx, timeout, progress)
-		s.showTask(&r)
-		s.showWrites(&r)
-		return s.showIfAble(ctx, r)
-	})
+	return v.in(ctx, id, func(s agentSession) Result { return s.await(ctx, timeout, progress) })
 }
 
 func (s *session) await(ctx context.Context, timeout time.Duration, progress func(time.Duration)) Result {
+	r := s.keepAsking(ctx, timeout, progress, s.askRecord)
+	s.showTask(&r)
+	s.showWrites(&r)
+	return s.showIfAble(ctx, r)
+}
+
+// keepAsking asks until nothing is left to wait for, or the time is up. Each question but the
+// first may take wait to be answered.
+func (s *core) keepAsking(ctx context.Context, timeout time.Duration, progress func(time.Duration), ask func(ctx context.Context, wait time.Duration) (r Result, waiting bool)) Result {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.waits, cancel)()
 
 	began := time.Now()
-	state, err := s.sync(ctx)
-	for err == nil {
-		r := s.decision(state)
-		left := timeout - time.Since(began)
-		if (r.Status != Pending && r.Status != Uncertain) || left <= 0 {
-			return r
-		}
+	r, waiting := ask(ctx, 0)
+	for left := timeout - time.Since(began); waiting && left > 0; left = timeout - time.Since(began) {
 		if progress != nil {
 			progress(time.Since(began))
 		}
-		state, err = s.readState(ctx, func() (protocol.State, error) { return s.guardian.State(ctx, min(left, limits.Progress)) })
+		r, waiting = ask(ctx, min(left, limits.Progress))
 	}
-	if s.waits.Err() != nil {
+	if r.Code == protocol.Unavailable && s.waits.Err() != nil {
 		return Failure(protocol.Refuse(protocol.SessionEnded, "The session was closed during the wait."))
 	}
-	return Failure(err)
+	return r
 }
 
-func (s *session) decision(state protocol.State) Result {
+func (s *core) askRecord(ctx context.Context, wait time.Duration) (r Result, waiting bool) {
+	state, err := s.stateAfter(ctx, wait)
+	if err != nil {
+		return Failure(err), false
+	}
+	r = s.decision(state)
+	return r, r.Status == Pending || r.Status == Uncertain
+}
+
+// stateAfter reads the record once it has changed, or wait is over.
+func (s *core) stateAfter(ctx context.Context, wait time.Duration) (protocol.State, error) {
+	if wait == 0 {
+		return s.sync(ctx)
+	}
+	return s.readState(ctx, func() (protocol.State, error) { return s.guardian.State(ctx, wait) })
+}
+
+func (s *core) decision(state protocol.State) Result {
 	if err := ended(state); err != nil {
 		return Failure(err)
 	}
@@ -53,7 +68,7 @@ func (s *session) decision(state protocol.State) Result {
 	} else if s.task == nil {
 		return s.standing()
 	}
-	if slices.ContainsFunc(s.task.Dispatches, func(d protocol.Dispatch) bool { return d.Outcome == protocol.Pending }) {
+	if s.inFlight() {
 		return Result{Status: Pending, Detail: "The application has not answered yet.", Next: "Call await_decision again."}
 	}
 	var status protocol.ApprovalStatus

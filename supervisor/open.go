@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,25 +15,34 @@ import (
 // Open starts a session at a site, which may be left empty if there is only one, and signs in if
 // it can. A session that could not sign in is still open, and its Result has a Code.
 func (v *Supervisor) Open(ctx context.Context, site string) Result {
+	if origin, ok := v.apiOrigin(site); ok {
+		return v.openAPI(ctx, origin)
+	}
 	s, address, err := v.connect(ctx, site, v.logins)
 	if err != nil {
 		return Failure(err)
 	}
-	r := v.in(ctx, s.guardian.Session, func(s *session) Result { return s.arrive(ctx, address) })
+	r := v.in(ctx, s.guardian.Session, func(agentSession) Result { return s.arrive(ctx, address) })
 	if r.Status != OK {
 		v.CloseSession(context.WithoutCancel(ctx), s.guardian.Session)
 	}
 	return r
 }
 
-func (s *session) arrive(ctx context.Context, address *url.URL) Result {
-	r := Result{Status: OK, Next: s.advice(), Session: s.guardian.Session, Site: s.manifest.Site, Routes: []Route{}, Workflows: []Workflow{}}
-	for _, route := range s.manifest.Routes {
+// introduce lists what a site offers to a new session.
+func (s *core) introduce(id string, m *protocol.Manifest) Result {
+	r := Result{Status: OK, Next: s.advice(), Session: id, Site: m.Site, Routes: []Route{}, Workflows: []Workflow{}}
+	for _, route := range m.Routes {
 		r.Routes = append(r.Routes, Route{route.Name, route.Params()})
 	}
-	for _, w := range s.manifest.Workflows {
+	for _, w := range m.Workflows {
 		r.Workflows = append(r.Workflows, Workflow{w.Name, w.Description, append([]protocol.Input{}, w.Inputs...), w.Effects, w.Approval})
 	}
+	return r
+}
+
+func (s *session) arrive(ctx context.Context, address *url.URL) Result {
+	r := s.introduce(s.guardian.Session, s.manifest)
 	landing, known := routeAddress(s.manifest.Routes, address)
 	if err := s.land(ctx, landing); err != nil {
 		// The workflows' own pages may work even where the landing page does not.
@@ -62,9 +70,7 @@ func (v *Supervisor) connect(ctx context.Context, site string, logins Logins) (*
 	if err := v.makeRoom(ctx); err != nil {
 		return nil, nil, err
 	}
-	origin := originOf(address)
-	s := &session{turn: make(chan struct{}, 1), origin: origin, secrets: v.secrets[origin], client: protocol.NewClient(origin, v.transport)}
-	s.waits, s.endWaits = context.WithCancel(context.Background())
+	s := &session{core: v.newCore(originOf(address))}
 	if err = s.connect(ctx, v.tabs); err == nil {
 		err = s.restoreLogin(ctx, logins)
 	}
@@ -115,7 +121,7 @@ func (v *Supervisor) makeRoom(ctx context.Context) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for id, s := range v.sessions {
-		if len(v.sessions)+v.opening >= limits.Sessions && (gone(s.tab) || time.Now().After(s.guardian.ExpiresAt)) {
+		if len(v.sessions)+v.opening >= limits.Sessions && s.lapsed() {
 			delete(v.sessions, id)
 			go func() { _ = s.close(ctx) }() // Nobody is left to tell.
 		}
@@ -139,6 +145,9 @@ func (v *Supervisor) Workflow(ctx context.Context, site, name string) (protocol.
 	m, err := protocol.NewClient(originOf(address), v.transport).Manifest(ctx)
 	if err != nil {
 		return protocol.Workflow{}, err
+	}
+	if v.secrets.useAPI(originOf(address)) {
+		m = operationsAsWorkflows(m)
 	}
 	return workflowNamed(m, name), nil
 }

@@ -16,7 +16,7 @@ const doNotRepeat = "Do not repeat it. Call await_decision to see whether it set
 
 // sync gives the guardian any result that it is owed, and takes its record of the task. It goes on
 // briefly after ctx has ended, since a caller who leaves still needs to know what was sent.
-func (s *session) sync(ctx context.Context) (protocol.State, error) {
+func (s *core) sync(ctx context.Context) (protocol.State, error) {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(limits.Parting, cancel) })()
@@ -34,7 +34,7 @@ func (s *session) sync(ctx context.Context) (protocol.State, error) {
 }
 
 // readState makes a call that is harmless to repeat until the guardian answers it.
-func (s *session) readState(ctx context.Context, call func() (protocol.State, error)) (protocol.State, error) {
+func (s *core) readState(ctx context.Context, call func() (protocol.State, error)) (protocol.State, error) {
 	state, err := call()
 	for try := 0; mayPass(err) && try < limits.Retries; try++ {
 		select {
@@ -43,6 +43,9 @@ func (s *session) readState(ctx context.Context, call func() (protocol.State, er
 		case <-time.After(limits.RetryPause):
 		}
 		state, err = call()
+	}
+	if err == nil && state.Task == nil && s.oneTask {
+		return state, protocol.Refuse(protocol.NoOpenTask, "The site no longer has a record of the call.")
 	}
 	if err == nil {
 		s.task = state.Task
@@ -62,12 +65,7 @@ func (s *session) afterWrite(ctx context.Context, step protocol.Step, pageErr er
 	s.owed.Done = true
 	at, task := s.task.Next, s.task.ID
 	if _, err := s.sync(ctx); err != nil || s.task == nil || s.task.ID != task {
-		r := Result{Status: Uncertain, Code: protocol.UncertainDispatch, Next: doNotRepeat}
-		r.add("The request of step %s left with a permit, and the site's record of it cannot be read.", step.ID)
-		if err != nil {
-			r.add("%s", problemOf(err).Detail)
-		}
-		return r
+		return unrecorded(step.ID, err)
 	}
 	own := slices.DeleteFunc(slices.Clone(s.task.Dispatches), func(d protocol.Dispatch) bool { return d.Step != step.ID })
 	r := judge(own)
@@ -86,6 +84,16 @@ func (s *session) afterWrite(ctx context.Context, step protocol.Step, pageErr er
 		return Failure(refuse(protocol.NothingSent, "Tell your user.", "The site has no record of the request of step %s.", step.ID))
 	}
 	return Failure(pageErr)
+}
+
+// unrecorded is the outcome of a step whose record cannot be had. err may be nil.
+func unrecorded(step string, err error) Result {
+	r := Result{Status: Uncertain, Code: protocol.UncertainDispatch, Next: doNotRepeat}
+	r.add("The request of step %s left with a permit, and the site's record of it cannot be read.", step)
+	if err != nil {
+		r.add("%s", problemOf(err).Detail)
+	}
+	return r
 }
 
 // judge returns the worst outcome among the dispatches.
@@ -116,7 +124,7 @@ func judge(dispatches []protocol.Dispatch) Result {
 }
 
 // standing sums up the task from the guardian's record.
-func (s *session) standing() Result {
+func (s *core) standing() Result {
 	if s.task == nil {
 		return Failure(protocol.Refuse(protocol.NoOpenTask, "The session has no task."))
 	}
@@ -135,7 +143,7 @@ func (s *session) standing() Result {
 }
 
 // showWrites adds the receipt, and keeps a refusal from hiding a write that was made before it.
-func (s *session) showWrites(r *Result) {
+func (s *core) showWrites(r *Result) {
 	if s.task == nil {
 		return
 	}

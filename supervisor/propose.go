@@ -21,12 +21,14 @@ type Proposal struct {
 
 // Propose takes each step to the guardian, and does those that it allows.
 func (v *Supervisor) Propose(ctx context.Context, id string, p Proposal) Result {
-	return v.in(ctx, id, func(s *session) Result {
-		r := s.propose(ctx, p)
-		s.showTask(&r)
-		r.Remaining = len(r.Steps)
-		return s.showIfAble(ctx, r)
-	})
+	return v.in(ctx, id, func(s agentSession) Result { return s.takeSteps(ctx, p) })
+}
+
+func (s *session) takeSteps(ctx context.Context, p Proposal) Result {
+	r := s.propose(ctx, p)
+	s.showTask(&r)
+	r.Remaining = len(r.Steps)
+	return s.showIfAble(ctx, r)
 }
 
 func (s *session) propose(ctx context.Context, p Proposal) Result {
@@ -67,14 +69,22 @@ func (s *session) propose(ctx context.Context, p Proposal) Result {
 	return r
 }
 
-// checkShown refuses if the agent decided on a page that has changed since. It covers every
-// proposed control of that page now, since later on a change may be the answer to a step.
-func (s *session) checkShown(ctx context.Context, p Proposal) error {
+// checkFollows refuses a proposal that is empty, or that follows another observation than the latest.
+func (p Proposal) checkFollows(latest string) error {
 	if len(p.Steps) == 0 {
 		return protocol.Refuse(protocol.BadRequest, "No step was proposed.")
 	}
-	if s.shown.look == nil || p.Observation != s.shown.id {
+	if latest == "" || p.Observation != latest {
 		return refuse(protocol.StaleObservation, "Propose with the id of the observation in this result.", "That observation is not the latest.")
+	}
+	return nil
+}
+
+// checkShown refuses if the agent decided on a page that has changed since. It covers every
+// proposed control of that page now, since later on a change may be the answer to a step.
+func (s *session) checkShown(ctx context.Context, p Proposal) error {
+	if err := p.checkFollows(s.shown.id); err != nil {
+		return err
 	}
 	look, err := s.tab.Observe(ctx, s.scope())
 	if err != nil {

@@ -23,17 +23,19 @@ type Reading struct {
 
 // Read returns a part of the page's text, for the agent only.
 func (v *Supervisor) Read(ctx context.Context, id string, reading Reading) Result {
-	return v.in(ctx, id, func(s *session) Result {
-		r, err := s.read(ctx, reading)
-		if err != nil {
-			return s.showIfAble(ctx, Failure(err))
-		}
-		// Reading is no new observation, so the agent's id stays good unless the page was left.
-		if reading.Route != "" {
-			return s.showIfAble(ctx, r)
-		}
-		return r
-	})
+	return v.in(ctx, id, func(s agentSession) Result { return s.readText(ctx, reading) })
+}
+
+func (s *session) readText(ctx context.Context, reading Reading) Result {
+	r, err := s.read(ctx, reading)
+	if err != nil {
+		return s.showIfAble(ctx, Failure(err))
+	}
+	// Reading is no new observation, so the agent's id stays good unless the page was left.
+	if reading.Route != "" {
+		return s.showIfAble(ctx, r)
+	}
+	return r
 }
 
 func (s *session) read(ctx context.Context, reading Reading) (Result, error) {
@@ -47,7 +49,11 @@ func (s *session) read(ctx context.Context, reading Reading) (Result, error) {
 		return Result{}, err
 	}
 	// Redacted first: an offset could cut a secret in two, and a search could guess at one.
-	text = s.redactor(ctx)(text)
+	return excerpt(s.redactor(ctx)(text), reading, s.advice()), nil
+}
+
+// excerpt returns the part of text that a reading asks for.
+func excerpt(text string, reading Reading, next string) Result {
 	if find := strings.ToLower(strings.Join(strings.Fields(reading.Find), " ")); find != "" {
 		lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.Contains(strings.ToLower(line), find) })
 		text = strings.Join(lines, "\n")
@@ -55,7 +61,7 @@ func (s *session) read(ctx context.Context, reading Reading) (Result, error) {
 	all := []rune(text)
 	from := min(max(reading.Offset, 0), len(all))
 	to := min(from+limits.PageText, len(all))
-	r := Result{Status: OK, Next: s.advice(), Untrusted: Untrusted{Text: string(all[from:to])}, Total: len(all)}
+	r := Result{Status: OK, Next: next, Untrusted: Untrusted{Text: string(all[from:to])}, Total: len(all)}
 	switch {
 	case to < len(all):
 		r.NextOffset, r.Next = to, fmt.Sprintf("Call read_page with offset %d for more, or narrow it with find.", to)
@@ -63,7 +69,7 @@ func (s *session) read(ctx context.Context, reading Reading) (Result, error) {
 	case from == to:
 		r.add("There is no such text on the page.")
 	}
-	return r, nil
+	return r
 }
 
 // turnTo opens the target, unless a task needs the page that is showing.

@@ -17,7 +17,7 @@ import (
 
 const redacted = "[redacted]"
 
-func (s *session) rememberSensitive(w protocol.Workflow, inputs protocol.Inputs) {
+func (s *core) rememberSensitive(w protocol.Workflow, inputs protocol.Inputs) {
 	for _, in := range w.Inputs {
 		if value, given := inputs[in.Name]; given && in.Sensitive && !TakesFiles(w, in.Name) {
 			s.sensitive = append(s.sensitive, textsOf(value)...)
@@ -27,10 +27,16 @@ func (s *session) rememberSensitive(w protocol.Workflow, inputs protocol.Inputs)
 	s.sensitive = slices.Compact(s.sensitive)
 }
 
+func (s *session) conclude(ctx context.Context, r Result) Result {
+	if err := s.keepLogin(ctx); err != nil {
+		r.add("The kept sign-in could not be brought up to date: %v.", err)
+	}
+	return redact(r, s.redactor(ctx))
+}
+
 // redact clears secrets from every part of r that a page or the application could have written.
 // The page's text was cleared before it was cut.
-func (s *session) redact(ctx context.Context, r Result) Result {
-	hide := s.redactor(ctx)
+func redact(r Result, hide func(string) string) Result {
 	if r.Code != "" {
 		r.Detail = hide(r.Detail)
 	}
@@ -46,9 +52,8 @@ func (s *session) redact(ctx context.Context, r Result) Result {
 	return r
 }
 
-// redactor costs nothing until it is used, which most results never need.
 func (s *session) redactor(ctx context.Context) func(string) string {
-	pattern := sync.OnceValue(func() *regexp.Regexp {
+	return hider(func() []string {
 		values := slices.Concat(slices.Collect(maps.Values(s.secrets)), s.sensitive, s.traffic.credentials())
 		values = append(values, s.guardian.Token, s.guardian.Marker.Value)
 		cookies, _ := s.tab.Cookies(ctx, s.origin) // If the tab is gone, traffic has seen them.
@@ -57,8 +62,13 @@ func (s *session) redactor(ctx context.Context) func(string) string {
 				values = append(values, cookie.Value)
 			}
 		}
-		return secretPattern(values)
+		return values
 	})
+}
+
+// hider costs nothing until it is used, which most results never need.
+func hider(secrets func() []string) func(string) string {
+	pattern := sync.OnceValue(func() *regexp.Regexp { return secretPattern(secrets()) })
 	return func(text string) string {
 		if pattern() == nil {
 			return redacted

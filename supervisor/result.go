@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"halfspan/guardian/protocol"
 	"halfspan/supervisor/browser"
@@ -56,6 +57,13 @@ type Result struct {
 	Steps    []ProposedStep     `json:"steps,omitzero"`
 	Approval *protocol.Approval `json:"approval,omitempty"`
 
+	// These come with a ruling on an API call, whose name is the Code. Reason is the cause of a
+	// denial, Fields are missing inputs, and Offer holds the inputs that would have to be smaller.
+	Reason  protocol.Code   `json:"reason,omitempty"`
+	Consent *Consent        `json:"consent,omitempty"`
+	Fields  []string        `json:"fields,omitempty"`
+	Offer   protocol.Inputs `json:"offer,omitempty"`
+
 	Results []StepResult `json:"results,omitzero"`
 	// Remaining counts Steps after a proposal, so that done is not taken for the task's end.
 	Remaining  int               `json:"remaining,omitempty"`
@@ -67,6 +75,14 @@ type Result struct {
 	// Total and NextOffset page through Untrusted.Text, in characters.
 	Total      int `json:"total,omitempty"`
 	NextOffset int `json:"next_offset,omitempty"`
+}
+
+// A Consent is a link at which the agent's user can delegate an operation to it.
+type Consent struct {
+	URL string `json:"url"`
+	// Delegation is the id that the consent will have.
+	Delegation string    `json:"delegation"`
+	ExpiresAt  time.Time `json:"expires_at"`
 }
 
 // A Route is a page that the agent may read.

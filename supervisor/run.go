@@ -13,7 +13,7 @@ type Job struct {
 	// Site may be empty if there is only one.
 	Site string
 	protocol.Assignment
-	// WaitOnPause waits for a person to lift a pause, instead of returning it.
+	// WaitOnPause waits for a person to lift a pause or to give consent, instead of returning it.
 	WaitOnPause bool
 	// OnApproval, if set, is given each approval that the job is about to wait for.
 	OnApproval func(protocol.Approval)
@@ -26,6 +26,10 @@ type Job struct {
 // Run does a job in a session of its own. Its status is one that Propose gives: an approval that
 // is denied or expires is Refused, with that code.
 func (v *Supervisor) Run(ctx context.Context, job Job) Result {
+	job.Goal = cmp.Or(job.Goal, "Run the workflow "+job.Workflow+".")
+	if origin, ok := v.apiOrigin(job.Site); ok {
+		return v.runAPI(ctx, origin, job)
+	}
 	s, address, err := v.connect(ctx, job.Site, v.logins)
 	if err != nil {
 		return Failure(err)
@@ -35,17 +39,16 @@ func (v *Supervisor) Run(ctx context.Context, job Job) Result {
 
 	// The landing page matters only as the place where a site may ask for a sign-in.
 	if len(s.manifest.Login.Steps) > 0 {
-		if r := v.in(ctx, id, func(s *session) Result { return s.arrive(ctx, address) }); r.Status != OK {
+		if r := v.in(ctx, id, func(agentSession) Result { return s.arrive(ctx, address) }); r.Status != OK {
 			return r
 		}
 	}
-	job.Goal = cmp.Or(job.Goal, "Run the workflow "+job.Workflow+".")
 	r := v.StartTask(ctx, id, job.Assignment)
 	if r.Status == OK {
 		r = v.finish(ctx, id, job, r)
 	}
 	if job.OnStuck != nil && !r.Status.Passed() {
-		v.in(ctx, id, func(s *session) Result {
+		v.in(ctx, id, func(agentSession) Result {
 			job.OnStuck(s.diagnose(ctx))
 			return Result{}
 		})
@@ -55,6 +58,43 @@ func (v *Supervisor) Run(ctx context.Context, job Job) Result {
 		r.Next = "This run is over. An owner of the site must clear the hold in its console. Then run it again, with --wait to stay for a decision."
 	}
 	r.Session = id
+	return r
+}
+
+func (v *Supervisor) runAPI(ctx context.Context, origin string, job Job) Result {
+	r := v.openAPI(ctx, origin)
+	if r.Status != OK {
+		return r
+	}
+	id := r.Session
+	defer v.CloseSession(context.WithoutCancel(ctx), id)
+
+	r = v.StartTask(ctx, id, job.Assignment)
+	if r.Consent != nil && job.WaitOnPause {
+		if job.OnApproval != nil {
+			job.OnApproval(protocol.Approval{URL: r.Consent.URL, Status: protocol.ApprovalPending, ExpiresAt: r.Consent.ExpiresAt})
+		}
+		for r.Status = Pending; r.Status == Pending && r.Consent != nil; {
+			r = v.Await(ctx, id, limits.ApprovalWait, nil)
+		}
+	}
+	switch {
+	case len(r.Steps) > 0:
+		r = v.finish(ctx, id, job, r)
+	case r.Consent != nil:
+		r.Next = "Consent at the link, put the delegation's id in the secrets file, and run it again. Or run it with --wait."
+	case r.Status == Expired:
+		r.Status = Refused
+	}
+	// The session ends here, so there is no reading on.
+	if r.NextOffset > 0 {
+		v.in(ctx, id, func(s agentSession) Result {
+			if api, ok := s.(*apiSession); ok {
+				r.Untrusted.Text, r.NextOffset = api.answer, 0
+			}
+			return Result{}
+		})
+	}
 	return r
 }
 

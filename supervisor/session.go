@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,16 +14,9 @@ import (
 // A session is one tab and its session at the guardian. Its fields belong to whoever has the turn,
 // except traffic, which has a lock of its own.
 type session struct {
-	turn     chan struct{}
-	waits    context.Context
-	endWaits context.CancelFunc
-
-	origin   string
-	secrets  map[string]string
-	client   *protocol.Client
-	guardian *protocol.Session
-	tab      *browser.Tab
-	traffic  *traffic
+	core
+	tab     *browser.Tab
+	traffic *traffic
 
 	manifest   *protocol.Manifest
 	manifestAt time.Time
@@ -37,16 +29,8 @@ type session struct {
 	signIns   int
 	kept      *keptLogin
 
-	task  *protocol.Task
 	files map[string][]browser.File // by input
-	// sensitive holds the values of every task so far: a page may show an earlier one's.
-	sensitive []string
-	// owed is the last allowed step's result, until the guardian has had it.
-	owed *protocol.StepResult
-	// held is the last refusal, if that was a pause whose end this session will not hear of.
-	held     *protocol.Problem
-	sequence int64
-	shown    shown
+	shown shown
 	// sought is the last step whose control was looked for.
 	sought protocol.Step
 }
@@ -62,6 +46,8 @@ func (s *session) close(ctx context.Context) error {
 	_ = s.tab.Close() // It fails only if the tab is gone already.
 	return s.leave(ctx)
 }
+
+func (s *session) lapsed() bool { return gone(s.tab) || time.Now().After(s.guardian.ExpiresAt) }
 
 func (s *session) leave(ctx context.Context) error {
 	s.endWaits()
@@ -102,22 +88,6 @@ func workflowNamed(m *protocol.Manifest, name string) protocol.Workflow {
 	return m.Workflows[i]
 }
 
-// ahead returns the steps that the open task has still to do.
-func (s *session) ahead() []protocol.Step {
-	if s.task == nil || s.task.Status != protocol.TaskOpen {
-		return nil
-	}
-	return s.task.Steps[min(max(s.task.Next, 0), len(s.task.Steps)):]
-}
-
-// nextStep returns the zero Step if there is none.
-func (s *session) nextStep() protocol.Step {
-	if ahead := s.ahead(); len(ahead) > 0 {
-		return ahead[0]
-	}
-	return protocol.Step{}
-}
-
 // underWay reports whether leaving the page would lose a task's progress.
 func (s *session) underWay() bool { return len(s.ahead()) > 0 && s.task.Next > 0 }
 
@@ -141,8 +111,7 @@ func (s *session) show(ctx context.Context, r *Result) error {
 	if err != nil {
 		return err
 	}
-	s.sequence++
-	s.shown = shown{fmt.Sprintf("o%d", s.sequence), look, s.nextStep().Item}
+	s.shown = shown{s.newObservationID(), look, s.nextStep().Item}
 	controls := append([]page.ControlState{}, look.Observation.Controls...)
 	for i := range controls {
 		controls[i].Locator = page.Locator{} // The agent names steps, and has no use for these.
@@ -160,32 +129,4 @@ func (s *session) showIfAble(ctx context.Context, r Result) Result {
 		r.add("The page cannot be observed: %s", problemOf(err).Detail)
 	}
 	return r
-}
-
-// showTask adds the task and the steps that it has still to do.
-func (s *session) showTask(r *Result) {
-	if s.task == nil {
-		return
-	}
-	r.Task, r.Steps = s.task.ID, []ProposedStep{}
-	if r.Status == Uncertain {
-		return // The record that lists them may be from before the write.
-	}
-	for _, step := range s.ahead() {
-		r.Steps = append(r.Steps, ProposedStep{Step: step.ID, Effects: step.Effects})
-	}
-	if a := s.task.Approval; a != nil && a.Status == protocol.ApprovalPending && r.Approval == nil && r.Status != Paused {
-		r.Approval = a
-	}
-}
-
-// advice says how the task goes on.
-func (s *session) advice() string {
-	switch {
-	case len(s.ahead()) == 0:
-		return "Call start_task for a workflow, or read_page."
-	case s.task.Approval != nil && s.task.Approval.Status == protocol.ApprovalPending:
-		return "Give your user the approval link, then call await_decision."
-	}
-	return "Call propose with the steps and this observation's id."
 }

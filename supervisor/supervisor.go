@@ -1,6 +1,6 @@
-// Package supervisor does an agent's tasks in a browser, one permitted step at a time. It is a
-// client of the guardian, which does not trust it: it holds no key, and what it reports of a write
-// is the guardian's record.
+// Package supervisor does an agent's tasks in a browser or through an API, one permitted step at a
+// time. It is a client of the guardian, which does not trust it: it holds no key, and what it
+// reports of a write is the guardian's record.
 package supervisor
 
 import (
@@ -37,26 +37,31 @@ type Supervisor struct {
 	logins    Logins
 	transport *http.Transport
 	tabs      *tabSource
+	// once sends API requests.
+	once     *http.Transport
+	consents consents
 
 	mu       sync.Mutex
-	sessions map[string]*session
+	sessions map[string]agentSession
 	opening  int
 }
 
-// New starts the browser in the background and returns at once. Call Close to end it.
+// New starts the browser in the background, if a site needs it, and returns at once.
+// Call Close to end it.
 func New(options Options) (*Supervisor, error) {
 	if len(options.Sites) == 0 {
 		return nil, errors.New("no site was given: name at least one address")
 	}
-	sites := map[string]*url.URL{}
+	sites, needsBrowser := map[string]*url.URL{}, false
 	for _, site := range options.Sites {
 		address, err := parseAddress(site)
 		if err != nil {
 			return nil, err
 		}
 		sites[originOf(address)] = address
+		needsBrowser = needsBrowser || !options.Secrets.useAPI(originOf(address))
 	}
-	if err := browser.CheckDisplay(); options.Headed && err != nil {
+	if err := browser.CheckDisplay(); needsBrowser && options.Headed && err != nil {
 		return nil, err
 	}
 	return &Supervisor{
@@ -71,8 +76,9 @@ func New(options Options) (*Supervisor, error) {
 			TLSHandshakeTimeout:   limits.SessionOpen,
 			ResponseHeaderTimeout: limits.GuardianAnswer,
 		},
-		tabs:     startTabs(options.Headed),
-		sessions: map[string]*session{},
+		tabs:     startTabs(options.Headed, needsBrowser),
+		once:     onceTransport(),
+		sessions: map[string]agentSession{},
 	}, nil
 }
 
@@ -82,8 +88,15 @@ func (v *Supervisor) Sites() []string { return slices.Sorted(maps.Keys(v.sites))
 // Close ends every session and the browser, and removes the browser's profile.
 func (v *Supervisor) Close() error {
 	v.mu.Lock()
-	sessions := v.sessions
-	v.sessions = map[string]*session{}
+	var sessions []*session
+	for _, open := range v.sessions {
+		if s, inBrowser := open.(*session); inBrowser {
+			sessions = append(sessions, s)
+		} else {
+			open.shared().endWaits()
+		}
+	}
+	v.sessions = map[string]agentSession{}
 	v.mu.Unlock()
 
 	var closing sync.WaitGroup
@@ -107,20 +120,22 @@ func (v *Supervisor) Close() error {
 // EndWaits ends the session's waits for a decision, those to come too, so that it can be closed.
 func (v *Supervisor) EndWaits(id string) {
 	if s := v.find(id); s != nil {
-		s.endWaits()
+		s.shared().endWaits()
 	}
 }
 
 // CloseSession discards the session's page and cookies, once a step under way has finished.
 func (v *Supervisor) CloseSession(ctx context.Context, id string) Result {
 	v.EndWaits(id)
-	return v.in(ctx, id, func(s *session) Result {
+	return v.in(ctx, id, func(s agentSession) Result {
 		v.mu.Lock()
 		delete(v.sessions, id)
 		v.mu.Unlock()
 		r := Result{Status: Closed, Next: "Call open_site if there is more to do."}
-		_ = s.keepLogin(ctx) // A failure has been told with the calls before.
-		s.kept = nil
+		if s, inBrowser := s.(*session); inBrowser {
+			_ = s.keepLogin(ctx) // A failure has been told with the calls before.
+			s.kept = nil
+		}
 		if err := s.close(ctx); err != nil {
 			r.Detail = "The page is closed. The site was not told, so its record of the session will expire."
 		}
@@ -128,19 +143,19 @@ func (v *Supervisor) CloseSession(ctx context.Context, id string) Result {
 	})
 }
 
-func (v *Supervisor) find(id string) *session {
+func (v *Supervisor) find(id string) agentSession {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.sessions[id]
 }
 
 // in runs call alone in its session. Nothing leaves it unredacted.
-func (v *Supervisor) in(ctx context.Context, id string, call func(*session) Result) Result {
+func (v *Supervisor) in(ctx context.Context, id string, call func(agentSession) Result) Result {
 	s := v.find(id)
 	if s != nil {
 		select {
-		case s.turn <- struct{}{}:
-			defer func() { <-s.turn }()
+		case s.shared().turn <- struct{}{}:
+			defer func() { <-s.shared().turn }()
 		case <-ctx.Done():
 			return Failure(ctx.Err())
 		}
@@ -148,11 +163,7 @@ func (v *Supervisor) in(ctx context.Context, id string, call func(*session) Resu
 	if s == nil || v.find(id) == nil {
 		return Failure(refuse(protocol.SessionEnded, "Call open_site for a new session.", "No open session has this id."))
 	}
-	r := call(s)
-	if err := s.keepLogin(ctx); err != nil {
-		r.add("The kept sign-in could not be brought up to date: %v.", err)
-	}
-	return s.redact(ctx, r)
+	return s.conclude(ctx, call(s))
 }
 
 // site returns the address to open, which is on a permitted site.

@@ -18,10 +18,13 @@ type tabSource struct {
 	spare   *browser.Tab
 }
 
-// startTabs readies the browser and a first tab while the caller is still shaking hands.
-func startTabs(headed bool) *tabSource {
+// startTabs, if early, readies the browser and a first tab while the caller is still shaking hands.
+func startTabs(headed, early bool) *tabSource {
 	t := &tabSource{options: browser.Options{Headed: headed}}
 	t.life, t.end = context.WithCancel(context.Background())
+	if !early {
+		return t
+	}
 	t.mu.Lock()
 	go func() {
 		defer t.mu.Unlock()

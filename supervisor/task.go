@@ -14,19 +14,21 @@ import (
 // StartTask assigns a task and opens its first page. A file input is given as
 // {name, type?, text|base64}; the guardian learns only its size, type and hash.
 func (v *Supervisor) StartTask(ctx context.Context, id string, a protocol.Assignment) Result {
-	return v.in(ctx, id, func(s *session) Result {
-		if err := s.startTask(ctx, a); err != nil {
-			s.strayed = !s.underWay() // The open task outlives a refused one, and may need its page back.
-			r := Failure(err)
-			s.notePause(&r, "start_task")
-			return s.showIfAble(ctx, r)
-		}
-		s.held = nil
-		r := Result{Status: OK, Next: s.advice()}
-		s.showTask(&r)
-		r.Approval = s.task.Approval
+	return v.in(ctx, id, func(s agentSession) Result { return s.start(ctx, a) })
+}
+
+func (s *session) start(ctx context.Context, a protocol.Assignment) Result {
+	if err := s.startTask(ctx, a); err != nil {
+		s.strayed = !s.underWay() // The open task outlives a refused one, and may need its page back.
+		r := Failure(err)
+		s.notePause(&r, "start_task")
 		return s.showIfAble(ctx, r)
-	})
+	}
+	s.held = nil
+	r := Result{Status: OK, Next: s.advice()}
+	s.showTask(&r)
+	r.Approval = s.task.Approval
+	return s.showIfAble(ctx, r)
 }
 
 func (s *session) startTask(ctx context.Context, a protocol.Assignment) error {
@@ -132,22 +134,24 @@ func (s *session) lacksControl(step protocol.Step) bool {
 
 // Observe looks at the page, and lists the steps that the task has still to do.
 func (v *Supervisor) Observe(ctx context.Context, id string) Result {
-	return v.in(ctx, id, func(s *session) Result {
-		state, err := s.sync(ctx)
-		if err == nil {
-			err = ended(state)
-		}
-		if err != nil {
-			return s.showIfAble(ctx, Failure(err))
-		}
-		r := Result{Status: OK, Next: s.advice(), Steps: []ProposedStep{}}
-		s.showTask(&r)
-		if s.task != nil && s.task.Status != protocol.TaskOpen {
-			r.add("The last task has ended as %s. %s", s.task.Status, s.task.Cause)
-		}
-		if err := s.show(ctx, &r); err != nil {
-			return Failure(err)
-		}
-		return r
-	})
+	return v.in(ctx, id, func(s agentSession) Result { return s.observe(ctx) })
+}
+
+func (s *session) observe(ctx context.Context) Result {
+	state, err := s.sync(ctx)
+	if err == nil {
+		err = ended(state)
+	}
+	if err != nil {
+		return s.showIfAble(ctx, Failure(err))
+	}
+	r := Result{Status: OK, Next: s.advice(), Steps: []ProposedStep{}}
+	s.showTask(&r)
+	if s.task != nil && s.task.Status != protocol.TaskOpen {
+		r.add("The last task has ended as %s. %s", s.task.Status, s.task.Cause)
+	}
+	if err := s.show(ctx, &r); err != nil {
+		return Failure(err)
+	}
+	return r
 }

@@ -23,6 +23,7 @@ func (r Result) Text() string {
 	}
 	t.add("%s. %s", status, r.Detail)
 	r.writeSite(&t)
+	r.writeRuling(&t)
 	r.writeTask(&t)
 	if o := r.Observation; o != nil {
 		t.add("observation: %s on %s%s", o.ID, cmp.Or(o.Route, "a page that is no configured route"), bracketed(o.controls()))
@@ -38,6 +39,9 @@ func (r Result) Text() string {
 		for line := range strings.Lines(r.Untrusted.Text) {
 			t.add("> %s", line)
 		}
+	}
+	if r.NextOffset > 0 && r.Status != OK {
+		t.add("The text is capped at %d of %d characters. read_page with that offset gives more.", r.NextOffset, r.Total)
 	}
 	t.add("next: %s", r.Next)
 	return strings.Join(t, "\n")
@@ -69,6 +73,21 @@ func (r Result) writeSite(t *lines) {
 			}
 			t.add("- %s: %s", in.Name, strings.Join(slices.DeleteFunc(traits, func(s string) bool { return s == "" }), ", "))
 		}
+	}
+}
+
+func (r Result) writeRuling(t *lines) {
+	if r.Reason != "" {
+		t.add("reason: %s", r.Reason)
+	}
+	if c := r.Consent; c != nil {
+		t.add("consent to delegation %s, until %s: %s", c.Delegation, c.ExpiresAt.UTC().Format(time.RFC3339), c.URL)
+	}
+	if len(r.Fields) > 0 {
+		t.add("missing inputs: %s", strings.Join(r.Fields, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Offer)) {
+		t.add("offered: %s = %s", name, r.Offer[name])
 	}
 }
 

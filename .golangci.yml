@@ -144,6 +144,16 @@ linters:
           files: ["${base-path}/proxy/traffic/**", "!$test"]
           allow: [halfspan/guardian$, halfspan/guardian/protocol, halfspan/workflows]
           deny: *others
+        proxy-middleware:
+          list-mode: lax
+          files: ["${base-path}/proxy/middleware/**", "!$test"]
+          allow: [halfspan/guardian, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          deny: *others
+        proxy-lockfile:
+          list-mode: lax
+          files: ["${base-path}/proxy/lockfile/**", "!$test"]
+          allow: [halfspan/proxy/lockfile, halfspan/workflows]
+          deny: *others
         proxy-classify:
           list-mode: lax
           files: ["${base-path}/proxy/classify/**", "!$test"]

@@ -43,7 +43,7 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	proxy := f.proxy
 	proxy.ModifyResponse = func(response *http.Response) error {
-		removeForgeries(response.Header)
+		RemoveForgeries(response.Header)
 		// Without this, Go guesses a type for a response that has none. An interim response would undo it if it came sooner.
 		w.Header()["Content-Type"] = nil
 		if response.StatusCode == http.StatusSwitchingProtocols {
@@ -73,14 +73,19 @@ func rewrite(r *httputil.ProxyRequest) {
 	} else {
 		r.Out.URL.RawPath = unsafeInPath.ReplaceAllStringFunc(raw, url.PathEscape)
 	}
-	if carriesHTTP.MatchString(r.Out.Header.Get("Upgrade")) {
-		r.Out.Header.Del("Upgrade")
-		r.Out.Header.Del("Connection")
-	}
+	DeclineHTTPUpgrade(r.Out.Header)
 	for _, name := range [...]string{"X-Forwarded-For", protocol.DispatchHeader, protocol.SubjectHeader, protocol.AgentHeader} {
 		if values, ok := r.In.Header[name]; ok {
 			r.Out.Header[name] = values
 		}
+	}
+}
+
+// DeclineHTTPUpgrade removes a request's offer to carry more requests past the gate.
+func DeclineHTTPUpgrade(header http.Header) {
+	if carriesHTTP.MatchString(header.Get("Upgrade")) {
+		header.Del("Upgrade")
+		header.Del("Connection")
 	}
 }
 
@@ -102,8 +107,8 @@ func (f *forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// removeForgeries keeps the application from speaking as Halfspan.
-func removeForgeries(header http.Header) {
+// RemoveForgeries keeps the application from speaking as Halfspan.
+func RemoveForgeries(header http.Header) {
 	for name, values := range header {
 		if strings.HasPrefix(name, "Halfspan-") {
 			delete(header, name)

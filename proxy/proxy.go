@@ -13,10 +13,18 @@ import (
 
 // New returns the handler for all the guardian's sites. protocol answers under /.halfspan/.
 func New(g *guardian.Guardian, protocol func(http.ResponseWriter, *http.Request, *guardian.Site, netip.Addr), log *slog.Logger) http.Handler {
+	return Guard(g, protocol, func(site *guardian.Site) http.Handler { return newForwarder(site, log) }, log)
+}
+
+// Guard is New with the requests that pass going to application, and not over the network.
+func Guard(
+	g *guardian.Guardian, protocol func(http.ResponseWriter, *http.Request, *guardian.Site, netip.Addr),
+	application func(*guardian.Site) http.Handler, log *slog.Logger,
+) http.Handler {
 	return &enforce.Gate{
 		Guardian:    g,
 		Protocol:    protocol,
-		Application: func(site *guardian.Site) http.Handler { return newForwarder(site, log) },
+		Application: application,
 		Supervised:  advertise,
 		Log:         log,
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"halfspan/cmd/halfspan/internal/server"
+	"halfspan/proxy/lockfile"
 	"halfspan/workflows"
 )
 
@@ -33,7 +34,7 @@ func check(path string) error {
 	if err != nil {
 		return err
 	}
-	lock, err := server.ReadLock(path)
+	lock, err := lockfile.Read(path)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"halfspan/cmd/halfspan/internal/server"
+	"halfspan/proxy/lockfile"
 	"halfspan/supervisor/browser"
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
@@ -90,7 +91,7 @@ func checkSiteFile(path string) (*workflows.Site, Finding) {
 	if err != nil {
 		return nil, failed("Run halfspan check. The checks of its addresses wait for that.", "%v.", err)
 	}
-	lock, err := server.ReadLock(path)
+	lock, err := lockfile.Read(path)
 	if err != nil {
 		return site, failed("Serve will not start until then.", "%v.", err)
 	}

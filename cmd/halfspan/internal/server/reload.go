@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"halfspan/proxy/lockfile"
 	"halfspan/workflows/limits"
 )
 
@@ -60,5 +61,5 @@ func (s *Server) siteSource(first SiteFile, drafts bool) *source {
 			return s.Publish(ctx, files, false)
 		}, nil
 	}
-	return &source{paths: []string{first.Path, LockPath(first.Path)}, loaded: first.stamp, load: load}
+	return &source{paths: []string{first.Path, lockfile.Path(first.Path)}, loaded: first.stamp, load: load}
 }

@@ -2,16 +2,15 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
 	"halfspan/guardian"
 	"halfspan/proxy/classify"
 	trafficrules "halfspan/proxy/traffic"
+	"halfspan/proxy/lockfile"
 	"halfspan/workflows"
 )
 
@@ -24,18 +23,6 @@ type SiteFile struct {
 	stamp stamp
 }
 
-// A Lock lists the workflow revisions that passed on staging.
-type Lock struct {
-	Version   int               `json:"version"`
-	Workflows map[string]string `json:"workflows"`
-}
-
-// LockVersion is the lock file's format version.
-const LockVersion = 1
-
-// LockPath is where a site file's lock is kept.
-func LockPath(siteFile string) string { return siteFile + ".lock" }
-
 // ReadSite loads and validates a site file.
 func ReadSite(path string, options workflows.Options) (*workflows.Site, error) {
 	data, err := os.ReadFile(path)
@@ -45,27 +32,12 @@ func ReadSite(path string, options workflows.Options) (*workflows.Site, error) {
 	return workflows.Parse(path, data, options)
 }
 
-// ReadLock returns an empty lock if the site file has none.
-func ReadLock(siteFile string) (Lock, error) {
-	lock := Lock{LockVersion, map[string]string{}}
-	data, err := os.ReadFile(LockPath(siteFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return lock, nil
-	} else if err != nil {
-		return lock, err
-	}
-	if json.Unmarshal(data, &lock) != nil || lock.Version != LockVersion {
-		return lock, fmt.Errorf("%s is not a version %d lock file: delete it and run halfspan verify", LockPath(siteFile), LockVersion)
-	}
-	return lock, nil
-}
-
 // Load reads site files with their locks. With drafts, every workflow is published.
 func Load(paths []string, drafts bool) ([]SiteFile, error) {
 	var files []SiteFile
 	hosts := map[string]string{}
 	for _, path := range paths {
-		before := stampOf(path, LockPath(path))
+		before := stampOf(path, lockfile.Path(path))
 		site, err := ReadSite(path, workflows.Options{})
 		if err != nil {
 			return nil, err
@@ -80,16 +52,11 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 		if err := trafficrules.CheckSecret(site); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		file := Drafts(path, site)
-		file.stamp = before
-		if !drafts {
-			lock, err := ReadLock(path)
-			if err != nil {
-				return nil, err
-			}
-			file.Published = slices.DeleteFunc(file.Published, func(name string) bool { return lock.Workflows[name] != site.Workflow(name).Revision })
+		published, err := lockfile.Published(path, site, drafts)
+		if err != nil {
+			return nil, err
 		}
-		files = append(files, file)
+		files = append(files, SiteFile{Path: path, Site: site, Published: published, stamp: before})
 	}
 	return files, nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/guardian/protocol"
+	"halfspan/proxy/lockfile"
 	"halfspan/supervisor"
 	"halfspan/workflows"
 )
@@ -38,7 +39,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	lock, err := server.ReadLock(o.File)
+	lock, err := lockfile.Read(o.File)
 	if err != nil {
 		return err
 	}
@@ -66,10 +67,10 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	maps.DeleteFunc(lock.Workflows, func(name, _ string) bool { return file.Workflow(name) == nil })
 	data, err := json.MarshalIndent(lock, "", "  ")
-	if err := errors.Join(err, maybe.WriteFile(server.LockPath(o.File), append(data, '\n'), 0o644), ctx.Err()); err != nil {
+	if err := errors.Join(err, maybe.WriteFile(lockfile.Path(o.File), append(data, '\n'), 0o644), ctx.Err()); err != nil {
 		return err
 	}
-	fmt.Fprintf(o.Out, "\n%d of %d passed. Wrote %s: keep it beside the site file.\n", len(chosen)-len(failed), len(chosen), server.LockPath(o.File))
+	fmt.Fprintf(o.Out, "\n%d of %d passed. Wrote %s: keep it beside the site file.\n", len(chosen)-len(failed), len(chosen), lockfile.Path(o.File))
 	if len(failed) > 0 {
 		return fmt.Errorf("serve will not publish what failed: %s", strings.Join(failed, ", "))
 	}

@@ -125,29 +125,29 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func TestAPersonConsentsOnceAndRevokes(t *testing.T) {
 	s := start(t)
-	ada, bob := s.signIn("ada"), s.signIn("bob")
-	text, err := consent.Give(t.Context(), &http.Client{Jar: ada.Jar}, s.link)
+	first, second := s.signIn("first"), s.signIn("second")
+	text, err := consent.Give(t.Context(), &http.Client{Jar: first.Jar}, s.link)
 	rig.Must(t, err)
-	wantText(t, text, agentName, "Signed in as ada", "pay: Pay a bill.", "moves money", "Limited below: amount, payee.", "rules: memo.",
+	wantText(t, text, agentName, "Signed in as first", "pay: Pay a bill.", "moves money", "Limited below: amount, payee.", "rules: memo.",
 		"amount: at most 50.00", "only Water or GasU+202E", "at most 200.00 over all calls", " UTC")
-	s.wantInForce("ada")
-	_, err = consent.Give(t.Context(), &http.Client{Jar: bob.Jar}, s.link)
+	s.wantInForce("first")
+	_, err = consent.Give(t.Context(), &http.Client{Jar: second.Jar}, s.link)
 	rig.Refused(t, err, protocol.ApprovalLapsed)
 
-	wantText(t, bob.Send(rig.Get(protocol.ConsentPath)).Body, "No agent can act for you")
-	revoke := s.form(ada, protocol.ConsentPath)
-	s.wantRefused("another's delegation", bob.Send(revoke), protocol.CrossSite)
-	s.wantInForce("ada")
-	wantText(t, ada.Send(revoke).Body, "Revoked.", "No agent can act for you")
+	wantText(t, second.Send(rig.Get(protocol.ConsentPath)).Body, "No agent can act for you")
+	revoke := s.form(first, protocol.ConsentPath)
+	s.wantRefused("another's delegation", second.Send(revoke), protocol.CrossSite)
+	s.wantInForce("first")
+	wantText(t, first.Send(revoke).Body, "Revoked.", "No agent can act for you")
 	s.wantInForce("")
 }
 
 func TestDecliningGivesNothing(t *testing.T) {
 	s := start(t)
-	ada := s.signIn("ada")
-	form := s.form(ada, s.target)
+	first := s.signIn("first")
+	form := s.form(first, s.target)
 	form.Body += "&decline=yes"
-	wantText(t, ada.Send(form).Body, "given nothing")
+	wantText(t, first.Send(form).Body, "given nothing")
 	s.wantInForce("")
 }
 
@@ -155,7 +155,7 @@ func TestTheSignedOutAreAskedToSignIn(t *testing.T) {
 	s := start(t)
 	nobody := rig.NewBrowser(t, s.Origin)
 	wantText(t, nobody.Send(rig.Get(s.target)).Body, `href="/login"`, `href="`+s.target+`"`)
-	s.wantRefused("a form", nobody.Send(s.form(s.signIn("ada"), s.target)), protocol.SubjectUnknown)
+	s.wantRefused("a form", nobody.Send(s.form(s.signIn("first"), s.target)), protocol.SubjectUnknown)
 	_, err := consent.Give(t.Context(), &http.Client{}, s.link)
 	rig.Refused(t, err, protocol.SubjectUnknown)
 	s.wantInForce("")
@@ -163,8 +163,8 @@ func TestTheSignedOutAreAskedToSignIn(t *testing.T) {
 
 func TestNothingSupervisedCanConsent(t *testing.T) {
 	s := start(t)
-	ada, agent := s.signIn("ada"), rig.NewAgent(t, s.Origin)
-	requests := []rig.Request{rig.Get(s.target), rig.Get(protocol.ConsentPath), s.form(ada, s.target)}
+	first, agent := s.signIn("first"), rig.NewAgent(t, s.Origin)
+	requests := []rig.Request{rig.Get(s.target), rig.Get(protocol.ConsentPath), s.form(first, s.target)}
 	for what, header := range map[string][2]string{
 		"marker":     {"Cookie", agent.Cookie()},
 		"token":      {"Authorization", "Bearer " + agent.Token},
@@ -173,20 +173,20 @@ func TestNothingSupervisedCanConsent(t *testing.T) {
 		"credential": {"Authorization", "Bearer " + s.credential},
 	} {
 		for _, request := range requests {
-			s.wantRefused(what, ada.Send(request.With(header[0], header[1])), protocol.Forbidden)
+			s.wantRefused(what, first.Send(request.With(header[0], header[1])), protocol.Forbidden)
 		}
 	}
-	ada.Send(rig.Get("/").With("Authorization", "Bearer "+agent.Token)) // The agent uses her login once.
+	first.Send(rig.Get("/").With("Authorization", "Bearer "+agent.Token)) // The agent uses her login once.
 	for _, request := range requests {
-		s.wantRefused("bound login", ada.Send(request), protocol.Forbidden)
+		s.wantRefused("bound login", first.Send(request), protocol.Forbidden)
 	}
 	s.wantInForce("")
 }
 
 func TestOnlyThePagesOwnFormCounts(t *testing.T) {
 	s := start(t)
-	ada := s.signIn("ada")
-	form := s.form(ada, s.target)
+	first := s.signIn("first")
+	form := s.form(first, s.target)
 	for what, request := range map[string]rig.Request{
 		"another origin": form.With("Origin", "http://other.localhost"),
 		"a sibling site": form.With("Sec-Fetch-Site", "same-site"),
@@ -196,17 +196,17 @@ func TestOnlyThePagesOwnFormCounts(t *testing.T) {
 		"no csrf":        rig.Form(s.target, "request="+s.token),
 		"no fields":      rig.Form(s.target, ""),
 	} {
-		s.wantRefused(what, ada.Send(request), protocol.CrossSite)
+		s.wantRefused(what, first.Send(request), protocol.CrossSite)
 	}
-	s.wantRefused("another subject", s.signIn("bob").Send(form), protocol.CrossSite)
-	s.wantRefused("a cut link", ada.Send(rig.Get(s.target[:len(s.target)-1])), protocol.NotFound)
-	s.wantRefused("two requests", ada.Send(rig.Get(s.target+"&request=x")), protocol.BadRequest)
-	s.wantRefused("a large form", ada.Send(rig.Form(s.target, strings.Repeat("a", 20_000))), protocol.TooLarge)
+	s.wantRefused("another subject", s.signIn("second").Send(form), protocol.CrossSite)
+	s.wantRefused("a cut link", first.Send(rig.Get(s.target[:len(s.target)-1])), protocol.NotFound)
+	s.wantRefused("two requests", first.Send(rig.Get(s.target+"&request=x")), protocol.BadRequest)
+	s.wantRefused("a large form", first.Send(rig.Form(s.target, strings.Repeat("a", 20_000))), protocol.TooLarge)
 	s.wantInForce("")
 
-	page := ada.Send(rig.Get(s.target).With("Sec-Fetch-Dest", "document").With("Sec-Fetch-Site", "cross-site"))
+	page := first.Send(rig.Get(s.target).With("Sec-Fetch-Dest", "document").With("Sec-Fetch-Site", "cross-site"))
 	wantText(t, page.Body, "Allow", "&lt;script&gt;")
 	wantText(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'", "form-action 'self'")
-	ada.Send(form.With("Origin", s.Origin).With("Sec-Fetch-Site", "same-origin"))
-	s.wantInForce("ada")
+	first.Send(form.With("Origin", s.Origin).With("Sec-Fetch-Site", "same-origin"))
+	s.wantInForce("first")
 }

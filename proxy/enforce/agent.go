@@ -65,7 +65,7 @@ func (c *call) dispatchForAgent(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(response.Status)
-	w.Write(body) //nolint:gosec // It is filtered JSON, or what the owner chose to return whole.
+	w.Write(body)
 }
 
 type sink struct{ header http.Header }

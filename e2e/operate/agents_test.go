@@ -25,7 +25,7 @@ operations:
 
 func TestAgentsAreRegisteredRotatedAndRevokedWhileServeRuns(t *testing.T) {
 	t.Parallel()
-	app := rig.NewApp(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"subject": "ada"}`) }))
+	app := rig.NewApp(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"subject": "member"}`) }))
 	s := &site{t: t, origin: "http://" + rig.FreeAddress(t), data: t.TempDir(), database: shared(t)}
 	file := filepath.Join(t.TempDir(), "site.yaml")
 	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, apiSiteFile, s.origin, app.URL), 0o600))
@@ -49,8 +49,8 @@ func TestAgentsAreRegisteredRotatedAndRevokedWhileServeRuns(t *testing.T) {
 	_, err := consent.Give(t.Context(), &http.Client{}, asked.URL)
 	rig.Must(t, err)
 	call.Delegation = asked.Delegation
-	s.says("ada", "agents", "delegations", "--subject", "ada")
-	s.says("No delegations", "agents", "delegations", "--subject", "bob")
+	s.says("member", "agents", "delegations", "--subject", "member")
+	s.says("No delegations", "agents", "delegations", "--subject", "other")
 
 	_, second, _ := strings.Cut(strings.TrimSpace(s.says("only now", "agents", "rotate", strings.ToUpper(first.ID))), "\n")
 	wantRuling(first.Credential, protocol.NeedsAuthentication)

@@ -71,10 +71,10 @@ func TestNoSecretIsWrittenInAnyPlace(t *testing.T) {
 	t.Parallel()
 	const token = "k9Xw2mQ7pL4vB8nR3tY6"
 	s := newScript()
-	s.do("/login", page.Fill, "User", "text", "ada")
+	s.do("/login", page.Fill, "User", "text", "member")
 	s.do("/login", page.Fill, "Password", "password", "correct horse")
 	s.do("/login", page.Click, "Enter", "", "")
-	s.post("/session", jsonType, `{"who":"ada","proof":"Y29ycmVjdCBob3JzZQ=="}`, `{"access":"`+token+`"}`)
+	s.post("/session", jsonType, `{"who":"member","proof":"Y29ycmVjdCBob3JzZQ=="}`, `{"access":"`+token+`"}`)
 	s.header = http.Header{"Authorization": {"Bearer " + token}, "Cookie": {"visit=onlylettersinthiscookie"}, "X-Mode": {"live"}, "X-Api-Key": {"shortkey"}}
 	s.do("/orders/7?k="+token, page.Fill, "Confirm", "password", "second-secret")
 	s.do("/orders/7?k="+token, page.Click, "Cancel order", "", "")

@@ -127,7 +127,8 @@ func (c Carriers) eachCookie(header http.Header, visit func(name, value string))
 
 func (c Carriers) names(cookie string) bool {
 	name := plainName(cookie)
-	return slices.ContainsFunc(c.Cookies, func(pattern string) bool {
+	// However wide a pattern is, Halfspan's own cookies are no login.
+	return !strings.HasPrefix(name, "halfspan_") && slices.ContainsFunc(c.Cookies, func(pattern string) bool {
 		matched, _ := path.Match(plainName(pattern), name)
 		return matched
 	})

@@ -24,3 +24,10 @@ func FuzzPresented(f *testing.F) {
 		}
 	})
 }
+
+func TestHalfspansOwnCookiesAreNoLogin(t *testing.T) {
+	header := http.Header{"Cookie": {"halfspan_session=marker; halfspan_clearance=pass; sid=s3cret"}}
+	if got := (login.Carriers{Cookies: []string{"*"}}).Only(header).Get("Cookie"); got != "sid=s3cret" {
+		t.Errorf("got %q", got)
+	}
+}

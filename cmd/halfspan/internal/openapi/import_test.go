@@ -150,7 +150,8 @@ func TestEveryFormGivesTheSameDraft(t *testing.T) {
 	}
 	for name, source := range map[string]string{
 		"2": old, "2 in JSON": asJSON(t, old), "3 in JSON with a BOM": "\ufeff" + asJSON(t, version3),
-		"UTF-16": wide, "CRLF": strings.ReplaceAll(version3, "\n", "\r\n"),
+		"a response that is a schema": strings.Replace(old, `{description: "", schema: {$ref: "#/definitions/Order"}}`, `{$ref: "#/definitions/Order"}`, 1),
+		"UTF-16":                      wide, "CRLF": strings.ReplaceAll(version3, "\n", "\r\n"),
 	} {
 		if got, _ := drafted(t, source); string(got.YAML) != string(want.YAML) {
 			t.Errorf("%s:\n%s", name, got.YAML)

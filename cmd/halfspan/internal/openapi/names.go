@@ -15,7 +15,7 @@ var (
 	// These read names as words gives them.
 	secret        = regexp.MustCompile(`token|pass_?(word|wd|phrase|code)|secret|credential|authorization|cookie|(api|access|private)_?key|session_?id|(^|_)(jwt|bearer|t?otp|pwd|pass|pin|auth)(_|$)`)
 	impersonation = regexp.MustCompile(`impersonat|behalf|(^|_)(sudo|(run|act|login)_?as|as_user)(_|$)`)
-	personal      = regexp.MustCompile(`mail|phone|mobile|address|birth|passport|signature|keys?(_|\d|$)|(card|account)_?(number|no$)|(^|_)(tel|fax|ssn|dob|iban|cvv|cvc|ip|tax_id|salt)(_|\d|$)`)
+	personal      = regexp.MustCompile(`mail|login_?name|phone|mobile|address|birth|passport|signature|keys?(_|\d|$)|(card|account)_?(number|no$)|(^|_)(tel|fax|ssn|dob|iban|cvv|cvc|ip|tax_id|salt)(_|\d|$)`)
 	cursor        = regexp.MustCompile(`^(next_|prev_|previous_)?(page|next|continuation)_token$`)
 	prose         = regexp.MustCompile(`(^|_)(body|text|content|description|message|comment|notes?)$`)
 )

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/getkin/kin-openapi/openapi2"
 	"github.com/getkin/kin-openapi/openapi2conv"
@@ -77,7 +78,7 @@ func load(data []byte) (*openapi3.T, error) {
 	case top["swagger"] != nil:
 		var old openapi2.T
 		if err = openapi2.UnmarshalFromData(data, &old); err == nil {
-			spellOutDefaults(&old)
+			prepare(&old)
 			document, err = openapi2conv.ToV3(&old)
 		}
 	default:
@@ -89,15 +90,16 @@ func load(data []byte) (*openapi3.T, error) {
 	return document, nil
 }
 
-// spellOutDefaults keeps what the conversion would lose: in Swagger 2, a list is joined by commas
+// prepare keeps what the conversion would lose: in Swagger 2, a list is joined by commas
 // and form fields go in a form, unless the description says otherwise.
-func spellOutDefaults(old *openapi2.T) {
+func prepare(old *openapi2.T) {
 	parameters := slices.Collect(maps.Values(old.Parameters))
 	for _, item := range old.Paths {
 		if item == nil {
 			continue
 		}
 		for _, o := range item.Operations() {
+			mendResponses(o)
 			own := slices.Concat(item.Parameters, o.Parameters)
 			inForm := slices.ContainsFunc(own, func(p *openapi2.Parameter) bool { return p != nil && p.In == "formData" })
 			if inForm && len(o.Consumes) == 0 && !slices.Contains(old.Consumes, "multipart/form-data") {
@@ -109,6 +111,19 @@ func spellOutDefaults(old *openapi2.T) {
 	for _, p := range parameters {
 		if p != nil {
 			p.CollectionFormat = cmp.Or(p.CollectionFormat, "csv")
+		}
+	}
+}
+
+// mendResponses reads a response that refers straight to a schema as one with that body.
+// Generators write these, and they can mean nothing else.
+func mendResponses(o *openapi2.Operation) {
+	if o.Responses == nil {
+		return
+	}
+	for _, response := range o.Responses.Map() {
+		if response != nil && strings.HasPrefix(response.Ref, "#/definitions/") {
+			*response = openapi2.Response{Schema: &openapi2.SchemaRef{Ref: response.Ref}}
 		}
 	}
 }

@@ -24,14 +24,14 @@ type outage struct {
 }
 
 func (o *outage) serve(bank http.Handler, w http.ResponseWriter, r *http.Request) {
-	switch {
-	case r.URL.Path == "/transfers":
+	switch r.URL.Path {
+	case "/transfers":
 		answer := httptest.NewRecorder()
 		if bank.ServeHTTP(answer, r); answer.Code == http.StatusSeeOther {
 			o.booked.Store(r.Header.Get(protocol.DispatchHeader), path.Base(answer.Header().Get("Location")))
 		}
 		panic(http.ErrAbortHandler)
-	case r.URL.Path == reconcilePath:
+	case reconcilePath:
 		var asked company.Inquiry
 		_ = json.NewDecoder(r.Body).Decode(&asked) // What is not understood stays unknown.
 		receipt := company.Receipt{Dispatch: asked.Dispatch, Outcome: company.Unknown}

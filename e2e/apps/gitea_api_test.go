@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -85,9 +86,7 @@ func TestGiteaAPIInOneRepository(t *testing.T) {
 		allowed := ruling.Next.Request
 		request, err := http.NewRequestWithContext(t.Context(), allowed.Method, strings.Replace(allowed.URL, "/notes/", "/"+repository+"/", 1), strings.NewReader(allowed.Text))
 		rig.Must(t, err)
-		for name, values := range allowed.Headers {
-			request.Header[name] = values
-		}
+		maps.Copy(request.Header, allowed.Headers)
 		request.Header.Set(protocol.PermitHeader, ruling.Next.Permit)
 		response, err := http.DefaultClient.Do(request)
 		rig.Must(t, err)

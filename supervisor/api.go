@@ -18,7 +18,7 @@ import (
 
 // The names in a site's secrets that are for its API.
 const (
-	credentialSecret = "agent_credential" //nolint:gosec // It is a name.
+	credentialSecret = "agent_credential"
 	delegationSecret = "delegation"
 )
 

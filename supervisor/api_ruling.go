@@ -208,10 +208,12 @@ func (s *apiSession) askConsent(ctx context.Context, wait time.Duration) (r Resu
 		return Failure(err), false
 	}
 	s.awaited = nil
-	if ruling.Decision == protocol.Allow {
+	switch ruling.Decision {
+	case protocol.Allow:
 		r.Status = Approved
-	} else if ruling.Decision == protocol.NeedsApproval {
+	case protocol.NeedsApproval:
 		r.Status = Pending // The wait ends all the same: the user needs this new link.
+	default:
 	}
 	return r, false
 }

@@ -190,10 +190,12 @@ func (s *apiSession) outcome() Result {
 		return Failure(refuse(protocol.NothingSent, "Start the task again.", "The request never reached the site, and its permit has expired."))
 	}
 	r := judge(s.task.Dispatches)
-	if r.Status == Done {
+	switch r.Status {
+	case Done:
 		r.HTTPStatus, r.Next = s.task.Dispatches[0].HTTPStatus, "The task is finished. Tell your user."
-	} else if r.Status == Responded {
+	case Responded:
 		r.Next = "Do not repeat a write. Tell your user what the application answered."
+	default:
 	}
 	return r
 }

@@ -162,13 +162,13 @@ func TestAPIAnswerIsCappedAndPaged(t *testing.T) {
 	if len(r.Untrusted.Text) != limits.PageText || len(r.Steps) > 0 {
 		t.Fatalf("gave %d characters and the steps %v", len(r.Untrusted.Text), r.Steps)
 	}
-	whole := r.Untrusted.Text
+	whole := []byte(r.Untrusted.Text)
 	for r.NextOffset > 0 {
 		r = a.call("ok", "read_page", object{"offset": r.NextOffset})
-		whole += r.Untrusted.Text
+		whole = append(whole, r.Untrusted.Text...)
 	}
 	var answer struct{ Entries []object }
-	if rig.Must(t, json.Unmarshal([]byte(whole), &answer)); len(answer.Entries) != 1_000 {
+	if rig.Must(t, json.Unmarshal(whole, &answer)); len(answer.Entries) != 1_000 {
 		t.Fatalf("read %d entries", len(answer.Entries))
 	}
 	if found := a.call("ok", "read_page", object{"find": "entry 999"}).Untrusted.Text; found != `"name": "Entry 999"` {

@@ -2,6 +2,8 @@ package middleware
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -54,26 +56,29 @@ func (a application) answers(out *answer, r *http.Request) (answered bool) {
 // An answer gives the handler headers of its own, so that it cannot speak as Halfspan, nor change
 // them while the gate holds the response.
 type answer struct {
-	to                http.ResponseWriter
-	header            http.Header
-	dispatch, started bool
+	to                           http.ResponseWriter
+	header                       http.Header
+	dispatch, started, switching bool
 }
 
 func (a *answer) Header() http.Header { return a.header }
 
 func (a *answer) WriteHeader(status int) {
+	switching := status == http.StatusSwitchingProtocols && !a.dispatch
 	// An interim response is only a hint, and would share its headers with the final one.
-	if a.started || (status < http.StatusOK && status != http.StatusSwitchingProtocols) {
+	if a.started || (status < http.StatusOK && !switching) {
 		return
 	}
-	a.started = true
+	a.started, a.switching = true, switching
 	for name, values := range a.ownHeaders() {
 		if name == "Set-Cookie" || name == "Vary" {
 			values = append(a.to.Header()[name], values...)
 		}
 		a.to.Header()[name] = values
 	}
-	a.to.WriteHeader(status)
+	if !switching { // The gate passes no status below 200, so Hijack writes this one.
+		a.to.WriteHeader(status)
+	}
 }
 
 // ownHeaders are the handler's, less the trailers that it set by prefix and all that is Halfspan's to say.
@@ -129,8 +134,18 @@ func (a *answer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		return nil, nil, http.ErrNotSupported
 	}
 	conn, buffered, err := http.NewResponseController(a.to).Hijack()
-	a.started = a.started || err == nil
-	return conn, buffered, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if a.started = true; a.switching {
+		fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")
+		_ = a.to.Header().Write(buffered) // Flush reports it.
+		fmt.Fprint(buffered, "\r\n")
+		if err := buffered.Flush(); err != nil {
+			return nil, nil, errors.Join(err, conn.Close())
+		}
+	}
+	return conn, buffered, nil
 }
 
 func (a *answer) Unwrap() http.ResponseWriter { return a.to }

@@ -19,6 +19,7 @@ import (
 	"halfspan/proxy"
 	"halfspan/proxy/classify"
 	"halfspan/proxy/lockfile"
+	"halfspan/proxy/traffic"
 	"halfspan/store"
 	"halfspan/workflows"
 )
@@ -112,6 +113,9 @@ func load(path string, drafts bool) (file *workflows.Site, published []string, e
 		return nil, nil, err
 	}
 	if _, err := classify.New(file); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := traffic.CheckSecret(file); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	published, err = lockfile.Published(path, file, drafts)

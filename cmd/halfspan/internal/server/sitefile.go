@@ -9,8 +9,8 @@ import (
 
 	"halfspan/guardian"
 	"halfspan/proxy/classify"
-	trafficrules "halfspan/proxy/traffic"
 	"halfspan/proxy/lockfile"
+	trafficrules "halfspan/proxy/traffic"
 	"halfspan/workflows"
 )
 

@@ -72,7 +72,7 @@ func (s *Site) budgetKey(t *turn, budget workflows.Budget, subject string) (stri
 
 // blockKeys name what an uncertain dispatch of op blocks: op for its subject, and its inputs for everyone.
 func (s *Site) blockKeys(t *turn, op *workflows.Operation, subject string, values match.Values) []string {
-	if op.ReadGrant != nil {
+	if op.OnlyReads() {
 		return nil
 	}
 	prefix := "block " + s.origin + " " + op.Name

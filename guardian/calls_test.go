@@ -95,3 +95,17 @@ func TestDelegationsAreListedByWhomTheyAreFrom(t *testing.T) {
 	_, err = agent.AskConsent(t.Context(), protocol.Scope{Operations: []string{"pay"}, Bounds: map[string]protocol.Bound{"amuont": {Max: "1"}}})
 	rig.Refused(t, err, protocol.BadRequest)
 }
+
+func TestAReadThatFailsBlocksNothing(t *testing.T) {
+	t.Parallel()
+	r := rig.Start(t, till+"  look: {api: true, request: GET /look, succeeds: {status: 200}}\n", http.NotFoundHandler())
+	credential, delegation := r.Delegate(t, protocol.Scope{Operations: []string{"look"}}, "customer")
+	client := protocol.NewClient(r.Origin, nil)
+	for range 2 {
+		next := rule(t, client.Agent(credential), protocol.Call{Delegation: delegation, Operation: "look"}, protocol.Allow)
+		rig.NewBrowser(t, r.Origin).Send(rig.Get("/look").With(protocol.PermitHeader, next.Permit))
+		if state, err := client.Record(next.Token).State(t.Context(), time.Second); err != nil || state.Task.Status != protocol.TaskFailed {
+			t.Fatalf("the record is %+v, %v", state.Task, err)
+		}
+	}
+}

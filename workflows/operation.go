@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -50,6 +51,12 @@ type Operation struct {
 // Bind checks the operation's inputs as Workflow.Bind does.
 func (o *Operation) Bind(given map[string]json.RawMessage) (match.Values, error) {
 	return o.Inputs.Bind(given)
+}
+
+// OnlyReads reports whether the site file declares the operation a read, which leaves nothing to
+// settle when its answer is lost: by a read grant, or as an API GET with no effects or approval.
+func (o *Operation) OnlyReads() bool {
+	return o.ReadGrant != nil || (o.Call != nil && o.Request.Method == http.MethodGet && len(o.Effects) == 0 && o.Approval == nil)
 }
 
 // ForEveryone reports whether the operation restricts unknown traffic too.

@@ -89,8 +89,8 @@ type Response struct {
 // Judge gives a response its outcome. Only the operation's own rules can make that a success or a failure.
 func Judge(op *workflows.Operation, r Response) (outcome protocol.Outcome, receipt map[string]string) {
 	outcome, receipt = judge(op, r)
-	if outcome == protocol.Uncertain && op.ReadGrant != nil {
-		return protocol.Failed, nil // The owner has declared it a read, which leaves nothing to settle.
+	if outcome == protocol.Uncertain && op.OnlyReads() {
+		return protocol.Failed, nil
 	}
 	return outcome, receipt
 }

@@ -4,6 +4,7 @@ package browser_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -85,9 +86,11 @@ func (a *agent) read(path string) string {
 // toolListBytes is the size of every page of tools/list, as the server sent it.
 func (a *agent) toolListBytes() (size int) {
 	a.t.Helper()
+	ctx, cancel := context.WithTimeout(a.t.Context(), callTimeout)
+	defer cancel()
 	for params := (arguments{}); ; {
-		response, err := a.client.GetTransport().SendRequest(a.t.Context(), transport.JSONRPCRequest{
-			JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId("tools"), Method: string(mcp.MethodToolsList), Params: params,
+		response, err := a.client.GetTransport().SendRequest(ctx, transport.JSONRPCRequest{
+			JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(rand.Text()), Method: string(mcp.MethodToolsList), Params: params,
 		})
 		rig.Must(a.t, err)
 		var page struct{ NextCursor string }

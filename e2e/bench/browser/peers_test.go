@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"halfspan/e2e/bank"
 	"halfspan/e2e/rig"
@@ -167,14 +168,23 @@ func agentBrowser(t *testing.T, browser string) *contestant {
 				verb := map[string]string{"textbox": "fill", "combobox": "select"}[f.role]
 				commands = append(commands, []string{verb, "@" + a.ref(page, f.role, f.label), f.value})
 			}
-			// A click returns before the next page has come, so its guide advises waiting for a text.
-			return snapshotAfter(a, append(commands, []string{"click", "@" + a.ref(page, c.role, c.label)}, []string{"wait", "--text", c.leadsTo})...)
+			a.call("agent_browser_batch", arguments{"bail": true, "commands": append(commands, []string{"click", "@" + a.ref(page, c.role, c.label)})})
+			// A click returns before the next page has come. Looking again is faster than its wait command.
+			for deadline := time.Now().Add(callTimeout); time.Now().Before(deadline); {
+				if next := snapshotAfter(a); strings.Contains(next, c.leadsTo) {
+					return next
+				}
+			}
+			a.t.Fatalf("%s led to no page with %q", c.label, c.leadsTo)
+			return ""
 		},
 	}
 	// A global install links to the native program too, and so skips the Node wrapper.
 	native := "node_modules/agent-browser/bin/agent-browser-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	rig.Must(t, os.Chmod(native, 0o700))
 	env := append([]string{"AGENT_BROWSER_EXECUTABLE_PATH=" + browser, "AGENT_BROWSER_NO_VERSION_CHECK=1"}, asRoot("AGENT_BROWSER_ARGS=--no-sandbox")...)
+	// Its daemon would outlive an interrupted benchmark by an hour.
+	env = append(env, "AGENT_BROWSER_IDLE_TIMEOUT_MS=60000")
 	// The batch tool is in the debug profile.
 	c := peer(t, "agent-browser, batched", d, env, native, "mcp", "--tools", "core,debug")
 	c.leave = func(a *agent) { a.call("agent_browser_close", arguments{}) }

@@ -67,20 +67,21 @@ func printTable(t *testing.T, title string, ours *contestant, others []*contesta
 		rows[0] += "\t" + c.name
 	}
 	for _, m := range measures {
-		row := m.heading
+		row := []string{m.heading}
 		_, base, _ := ours.spread(m.of)
 		format := func(value float64) string { return fmt.Sprintf("%.*f", m.decimals, value) }
 		for _, c := range all {
 			least, median, most := c.spread(m.of)
-			row += "\t" + format(median)
+			cell := format(median)
 			if format(least) != format(most) {
-				row += fmt.Sprintf(" (%s-%s)", format(least), format(most))
+				cell += fmt.Sprintf(" (%s-%s)", format(least), format(most))
 			}
 			if c != ours && base > 0 {
-				row += fmt.Sprintf(" %.2fx", median/base)
+				cell += fmt.Sprintf(" %.2fx", median/base)
 			}
+			row = append(row, cell)
 		}
-		rows = append(rows, row)
+		rows = append(rows, strings.Join(row, "\t"))
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	_, err := fmt.Fprintf(table, "%s\n%s\n\n", title, strings.Join(rows, "\n"))

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   relative-path-mode: gomod
-  build-tags: [apps]
+  build-tags: [apps, bench]
 
 formatters:
   enable: [gofmt, goimports]

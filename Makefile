@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo eval test test-apps test-faults lint
+.PHONY: bench build demo eval test test-apps test-faults lint
 
 build:
 	go build -o bin/halfspan ./cmd/halfspan
@@ -32,3 +32,7 @@ test-faults:
 eval: build
 	@.ci/setup llama model
 	@e2e/eval/run
+
+bench:
+	@.ci/setup postgres browser npm proxies
+	PATH="$(CURDIR)/.tools/proxies/bin:$$PATH:/usr/sbin" go test -tags bench -p 1 -v -count=1 -timeout 30m ./e2e/bench/...

@@ -20,9 +20,10 @@ test-apps:
 	@.ci/setup postgres browser npm hledger gitea dokuwiki pocketbase
 	go test -tags apps $(TESTFLAGS) ./e2e/apps/... ./e2e/recording/...
 
+# A cached finding names files by full path, so a cache that is shared with another checkout gives false ones.
 lint:
 	@.ci/setup linter npm
-	.tools/lint/bin/golangci-lint run --allow-parallel-runners ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/lint/bin/golangci-lint run --allow-parallel-runners ./...
 	@.ci/typecheck
 
 test-faults:

@@ -10,13 +10,11 @@ import (
 	"halfspan/store"
 )
 
-type binding struct{ session, user string }
-
 // The mirror holds every binding and termination in memory, so that telling who is supervised
 // never waits on the database.
 type mirror struct {
 	mu         sync.RWMutex
-	bindings   map[string]binding
+	bindings   bindingTable
 	terminated map[string]struct{}
 	loaded     atomic.Bool
 
@@ -24,14 +22,13 @@ type mirror struct {
 }
 
 func newMirror() *mirror {
-	return &mirror{bindings: map[string]binding{}, terminated: map[string]struct{}{}}
+	return &mirror{terminated: map[string]struct{}{}}
 }
 
 func (m *mirror) binding(fingerprint string) (binding, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	b, ok := m.bindings[fingerprint]
-	return b, ok
+	return m.bindings.find(fingerprint)
 }
 
 func (m *mirror) hasAll(credentials []decide.Credential) bool {
@@ -51,7 +48,7 @@ func (m *mirror) isTerminated(sessionID string) bool {
 func (m *mirror) bind(fingerprint string, b binding) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.bindings[fingerprint] = b
+	m.bindings.put(fingerprint, b)
 }
 
 func (m *mirror) bindAll(credentials []decide.Credential, b binding) {
@@ -74,11 +71,11 @@ func (m *mirror) setTerminated(sessionID string, inForce bool) {
 // leaves no moment in which a bound login looks unknown.
 func (m *mirror) refresh(ctx context.Context, db *store.Store, afterGap bool) (err error) {
 	if afterGap {
-		m.cursor = 0
+		m.cursor = store.Cursor{}
 	}
 	bound := func(b store.Binding) { m.bind(b.Fingerprint, binding{b.SessionID, b.Subject}) }
 	if m.cursor, err = db.ReadMirror(ctx, m.cursor, bound, m.setTerminated); err != nil {
-		m.cursor = 0
+		m.cursor = store.Cursor{}
 		return err
 	}
 	m.loaded.Store(true)

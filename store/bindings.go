@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -31,19 +32,30 @@ func (tx *Tx) SetTerminatedFor(id string, inForce bool) {
 	tx.Notify(MirrorTopic)
 }
 
-// A Cursor marks how far a mirror has read. The zero Cursor reads everything.
-type Cursor uint64
+// A Cursor marks what a mirror has read: every transaction before next, but for those that were
+// still running. The zero Cursor reads everything.
+type Cursor struct {
+	next    uint64
+	running []uint64
+}
 
 // ReadMirror streams the bindings and terminations that changed since the cursor, and returns the
-// next one. A cursor is the oldest transaction still running, so a slow commit is never missed,
-// and a row may come twice.
+// next one. A slow commit is never missed, and a row may come twice.
 func (s *Store) ReadMirror(ctx context.Context, since Cursor, bound func(Binding), terminated func(sessionID string, inForce bool)) (Cursor, error) {
-	var next uint64
+	var next Cursor
 	pipeline := &pgx.Batch{}
-	pipeline.Queue(`SELECT pg_snapshot_xmin(pg_current_snapshot())`).QueryRow(func(row pgx.Row) error { return row.Scan(&next) })
-	// A restored dump keeps another cluster's transaction ids. Those ahead of ours are not news.
-	const news = ` WHERE changed >= $1::xid8 AND ($2 OR changed < (SELECT pg_snapshot_xmax(pg_current_snapshot())))`
-	pipeline.Queue(`SELECT fingerprint, session_id, subject FROM bindings`+news, uint64(since), since == 0).Query(func(rows pgx.Rows) error {
+	// A plan that was made while the tables were small is kept, and must not scan them.
+	pipeline.Queue(`SELECT pg_snapshot_xmax(now), ARRAY(SELECT pg_snapshot_xip(now)), set_config('enable_seqscan', $1, true)
+		FROM pg_current_snapshot() now`, strconv.FormatBool(since.next == 0),
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&next.next, &next.running, nil) })
+	var news string
+	var args []any
+	if since.next != 0 {
+		// A restored dump keeps another cluster's transaction ids. Those ahead of ours are not news.
+		news = ` WHERE changed >= $1::xid8 AND changed < (SELECT pg_snapshot_xmax(pg_current_snapshot())) OR changed = ANY($2::xid8[])`
+		args = []any{since.next, since.running}
+	}
+	pipeline.Queue(`SELECT fingerprint, session_id, subject FROM bindings`+news, args...).Query(func(rows pgx.Rows) error {
 		var b Binding
 		_, err := pgx.ForEachRow(rows, []any{&b.Fingerprint, &b.SessionID, &b.Subject}, func() error {
 			bound(b)
@@ -51,7 +63,7 @@ func (s *Store) ReadMirror(ctx context.Context, since Cursor, bound func(Binding
 		})
 		return err
 	})
-	pipeline.Queue(`SELECT session_id, in_force FROM terminations`+news, uint64(since), since == 0).Query(func(rows pgx.Rows) error {
+	pipeline.Queue(`SELECT session_id, in_force FROM terminations`+news, args...).Query(func(rows pgx.Rows) error {
 		var id string
 		var inForce bool
 		_, err := pgx.ForEachRow(rows, []any{&id, &inForce}, func() error {
@@ -63,5 +75,5 @@ func (s *Store) ReadMirror(ctx context.Context, since Cursor, bound func(Binding
 	if err := s.pool.SendBatch(ctx, pipeline).Close(); err != nil {
 		return since, err
 	}
-	return Cursor(next), nil
+	return next, nil
 }

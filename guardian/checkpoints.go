@@ -30,7 +30,11 @@ func (g *Guardian) notarise(d store.CheckpointDraft) (line []byte, publicKey str
 }
 
 // Checkpoint signs the head of every session that has changed since it was last signed.
-func (g *Guardian) Checkpoint(ctx context.Context) error { return g.store.Checkpoint(ctx, g.notarise) }
+// It looks at them all, whoever wrote to them.
+func (g *Guardian) Checkpoint(ctx context.Context) error {
+	_, err := g.store.Sweep(ctx, "", g.notarise)
+	return err
+}
 
 // Export writes the evidence of one session, or of all for "". It holds at least every record
 // committed before the call.
@@ -39,7 +43,13 @@ func (g *Guardian) Export(ctx context.Context, w io.Writer, session string) erro
 	if session != "" && session != adminChain && !isID(session) {
 		return unknown
 	}
-	if err := g.Checkpoint(ctx); err != nil {
+	var err error
+	if session == "" {
+		err = g.Checkpoint(ctx)
+	} else {
+		err = g.store.Checkpoint(ctx, []string{session}, g.notarise)
+	}
+	if err != nil {
 		return err
 	}
 	now, err := g.store.Now(ctx)
@@ -60,20 +70,21 @@ type pruningRecord struct {
 	KeepDays float64 `json:"keep_days"`
 }
 
-// Prune deletes the sessions that ended more than keep ago, and sooner those that never had a task.
-func (g *Guardian) Prune(ctx context.Context, keep time.Duration) error {
-	if err := g.Checkpoint(ctx); err != nil {
+// Pruning returns a chore that deletes the sessions that ended more than keep ago, and sooner
+// those that never had a task. Each run goes on from where the last one stopped.
+func (g *Guardian) Pruning(keep time.Duration) func(context.Context) error {
+	pruner := &store.Pruner{Store: g.store, Keep: keep, KeepIdle: limits.KeepIdle, Sign: g.notarise}
+	return func(ctx context.Context) error {
+		pruned, err := pruner.Prune(ctx)
+		if pruned > 0 {
+			err = errors.Join(err, g.Audit(ctx, "pruning", pruningRecord{pruned, keep.Hours() / 24}))
+		}
 		return err
 	}
-	pruned, err := g.store.PruneSessions(ctx, keep, limits.KeepIdle, g.notarise)
-	if pruned > 0 {
-		err = errors.Join(err, g.Audit(ctx, "pruning", pruningRecord{pruned, keep.Hours() / 24}))
-	}
-	return err
 }
 
 // KeepPruning prunes until ctx ends. It is no part of Watch, so that only a process that was told
 // how long to keep evidence deletes any.
 func (g *Guardian) KeepPruning(ctx context.Context, keep time.Duration) {
-	g.repeat(ctx, "pruning sessions", limits.Pruning, nil, timed(limits.Pruning, func(ctx context.Context) error { return g.Prune(ctx, keep) }))
+	g.repeat(ctx, "pruning sessions", limits.Pruning, nil, timed(limits.Pruning, g.Pruning(keep)))
 }

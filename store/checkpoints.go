@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,26 +29,55 @@ type CheckpointDraft struct {
 // A Notary signs a draft.
 type Notary func(CheckpointDraft) (line []byte, publicKey string)
 
-// Checkpoint covers every record that was committed before the call.
-func (s *Store) Checkpoint(ctx context.Context, sign Notary) error {
-	for past := ""; ; {
-		draft, err := s.addCheckpoint(ctx, sign, func(tx pgx.Tx, d *CheckpointDraft) (err error) {
+// Checkpoint covers every record of the given sessions that was committed before the call.
+func (s *Store) Checkpoint(ctx context.Context, sessions []string, sign Notary) error {
+	for some := range slices.Chunk(slices.Sorted(slices.Values(sessions)), limits.HeadsPerCheckpoint) {
+		_, err := s.addCheckpoint(ctx, sign, func(tx pgx.Tx, d *CheckpointDraft) (err error) {
 			d.Heads, err = heads(ctx, tx, `
 				WITH changed AS (
-					SELECT id, seq, head FROM sessions s WHERE id > $1 AND seq > 0
-					AND NOT EXISTS (SELECT FROM checkpoint_heads h WHERE h.session_id > $1 AND h.session_id = s.id AND h.seq >= s.seq)
-					ORDER BY id LIMIT $2),
-				noted AS (
-					INSERT INTO checkpoint_heads (session_id, after, seq, checkpoint)
-					SELECT id, (SELECT coalesce(max(h.seq), 0) FROM checkpoint_heads h WHERE h.session_id = id), seq, $3 FROM changed)
-				SELECT * FROM changed ORDER BY id`, past, limits.HeadsPerCheckpoint, d.Number)
+					SELECT id, seq, head, after FROM sessions s, LATERAL (`+signedUpTo+`) signed(after)
+					WHERE id = ANY($1) AND seq > after),
+				noted AS (INSERT INTO checkpoint_heads (session_id, after, seq, checkpoint) SELECT id, after, seq, $2 FROM changed)
+				SELECT id, seq, head FROM changed ORDER BY id`, some, d.Number)
 			return err
 		})
-		if err != nil || len(draft.Heads) < limits.HeadsPerCheckpoint {
+		if err != nil {
 			return err
 		}
-		past = draft.Heads[len(draft.Heads)-1].Session
 	}
+	return nil
+}
+
+const signedUpTo = `SELECT coalesce(max(h.seq), 0) FROM checkpoint_heads h WHERE h.session_id = s.id`
+
+// Sweep is Checkpoint for all the sessions whose ids come after past, and so takes time for each
+// that is stored. If it fails, it returns the id to go on from.
+func (s *Store) Sweep(ctx context.Context, past string, sign Notary) (string, error) {
+	for {
+		var last *string
+		var unsigned []string
+		err := s.pool.QueryRow(ctx, `SELECT max(id), array_agg(id) FILTER (WHERE seq > (`+signedUpTo+`))
+			FROM (SELECT id, seq FROM sessions WHERE id > $1 ORDER BY id LIMIT $2) s`,
+			pgx.QueryExecModeCacheDescribe, past, limits.SweptSessions).Scan(&last, &unsigned)
+		if err == nil {
+			err = s.Checkpoint(ctx, unsigned, sign)
+		}
+		if err != nil || last == nil {
+			return past, err
+		}
+		past = *last
+	}
+}
+
+// RenewSigner says that a guardian still signs its own records, and reports whether another has
+// stopped saying so. If so, the caller now answers for what that one left unsigned.
+func (s *Store) RenewSigner(ctx context.Context, id string) (inherited bool, err error) {
+	err = s.pool.QueryRow(ctx, `WITH
+		renewed AS (INSERT INTO signers VALUES ($1, halfspan_now()) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at),
+		gone AS (DELETE FROM signers WHERE id IN (
+			SELECT id FROM signers WHERE id <> $1 AND seen_at < halfspan_now() - $2::interval FOR UPDATE SKIP LOCKED) RETURNING id)
+		SELECT count(*) > 0 FROM gone`, id, limits.SignerLapse).Scan(&inherited)
+	return inherited, err
 }
 
 // addCheckpoint commits what fill did together with its signed account, one guardian at a time.
@@ -55,7 +85,7 @@ func (s *Store) Checkpoint(ctx context.Context, sign Notary) error {
 func (s *Store) addCheckpoint(ctx context.Context, sign Notary, fill func(pgx.Tx, *CheckpointDraft) error) (d CheckpointDraft, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// The mode admits readers, so neither an export nor a backup waits or is waited for.
-		if _, err := tx.Exec(ctx, `SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan;
+		if _, err := tx.Exec(ctx, `SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off;
 			LOCK checkpoints IN SHARE ROW EXCLUSIVE MODE`); err != nil {
 			return err
 		}

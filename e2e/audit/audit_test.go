@@ -151,6 +151,7 @@ func TestPruningTakesOldSessionsWholeAndExportsStillVerify(t *testing.T) {
 	done, unsettled, idle := transfer(t, r, "25.00"), transfer(t, r, "26.00"), rig.NewAgent(t, r.Origin).Opened.Session
 	storetest.Exec(t, r.DatabaseURL, `UPDATE dispatches SET outcome = 'uncertain' WHERE session_id = $1`, unsettled)
 	bindings := storetest.Value[int](t, r.DatabaseURL, `SELECT count(*) FROM bindings`)
+	prune := r.Guardian.Pruning(400 * day)
 	for _, step := range []struct {
 		wait time.Duration
 		left []string
@@ -161,7 +162,7 @@ func TestPruningTakesOldSessionsWholeAndExportsStillVerify(t *testing.T) {
 		{day, []string{"admin", unsettled}},
 	} {
 		storetest.Advance(t, r.DatabaseURL, step.wait)
-		rig.Must(t, r.Guardian.Prune(t.Context(), 400*day))
+		rig.Must(t, prune(t.Context()))
 		left := storetest.Value[[]string](t, r.DatabaseURL, `SELECT array_agg(id) FROM (SELECT id FROM sessions UNION SELECT session_id FROM evidence
 			UNION SELECT session_id FROM dispatches UNION SELECT session_id FROM approvals ORDER BY 1) ids`)
 		s, err := verify(r, export(t, r, ""), "")
@@ -174,6 +175,21 @@ func TestPruningTakesOldSessionsWholeAndExportsStillVerify(t *testing.T) {
 	}
 	if got := strings.Count(export(t, r, "admin"), `"kind":"pruning"`); got != 2 {
 		t.Errorf("%d prunings are recorded", got)
+	}
+}
+
+func TestPruningComesBackToASessionThatItSpared(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.StartBank(t)
+	session, prune := transfer(t, r, "25.00"), r.Guardian.Pruning(30*day)
+	rig.Must(t, r.Guardian.Checkpoint(t.Context()))
+	storetest.Advance(t, r.DatabaseURL, 31*day)
+	for _, outcome := range []string{"uncertain", "succeeded"} {
+		storetest.Exec(t, r.DatabaseURL, `UPDATE dispatches SET outcome = $1`, outcome)
+		rig.Must(t, prune(t.Context()))
+		if kept := strings.Contains(r.Evidence(), session); kept != (outcome == "uncertain") {
+			t.Fatalf("with a dispatch that is %s, kept is %t", outcome, kept)
+		}
 	}
 }
 

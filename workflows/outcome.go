@@ -41,17 +41,17 @@ type expectation struct{ *regexp.Regexp }
 
 // JudgeReadsBody reports whether Judge needs the response's body.
 func (o *Operation) JudgeReadsBody() bool {
-	return slices.ContainsFunc(slices.Concat(o.succeeds, o.fails), func(r outcomeRule) bool {
-		return len(r.contains) > 0 || len(r.json) > 0
-	})
+	reads := func(r outcomeRule) bool { return len(r.contains) > 0 || len(r.json) > 0 }
+	return slices.ContainsFunc(o.succeeds, reads) || slices.ContainsFunc(o.fails, reads)
 }
 
 // Judge applies the succeeds and fails rules to a response whose Content-Encoding is undone. The
 // receipt holds what the success rule captured.
 func (o *Operation) Judge(status int, header http.Header, body []byte) (verdict Verdict, receipt map[string]string) {
+	document := &match.Document{Body: body}
 	first := func(rules []outcomeRule) (map[string]string, bool) {
 		for _, rule := range rules {
-			if captured := map[string]string{}; rule.matches(status, header, body, captured) {
+			if captured := map[string]string{}; rule.matches(status, header, document, captured) {
 				return captured, true
 			}
 		}
@@ -73,7 +73,7 @@ func (o *Operation) Judge(status int, header http.Header, body []byte) (verdict 
 	return Unmatched, nil
 }
 
-func (r outcomeRule) matches(status int, header http.Header, body []byte, captured map[string]string) bool {
+func (r outcomeRule) matches(status int, header http.Header, body *match.Document, captured map[string]string) bool {
 	if len(r.statuses) > 0 && !slices.Contains(r.statuses, status) {
 		return false
 	}
@@ -85,7 +85,7 @@ func (r outcomeRule) matches(status int, header http.Header, body []byte, captur
 		return false
 	}
 	for _, text := range r.contains {
-		if !bytes.Contains(body, []byte(text)) {
+		if !bytes.Contains(body.Body, []byte(text)) {
 			return false
 		}
 	}
@@ -95,7 +95,7 @@ func (r outcomeRule) matches(status int, header http.Header, body []byte, captur
 		}
 	}
 	for path, want := range r.json {
-		if value, ok := match.JSONField(body, path); !ok || !want.matches(value, captured) {
+		if value, ok := body.Field(path); !ok || !want.matches(value, captured) {
 			return false
 		}
 	}

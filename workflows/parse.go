@@ -57,6 +57,8 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
+	b.site.routes = b.routes
+	b.site.index()
 	return b.site, nil
 }
 

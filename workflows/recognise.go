@@ -28,24 +28,34 @@ func (s *Site) Screen(method, rawPath, rawQuery string, header http.Header) Scre
 // allocates nothing for a plain, lower-case path that no operation with rules for everyone has.
 func (s *Site) ScreenEveryone(method, rawPath, rawQuery string, header http.Header) bool {
 	request := match.Request{Method: method, RawPath: rawPath, RawQuery: rawQuery, Header: header}
-	near := s.forEveryone.Find(request)
-	if len(near) == 0 {
+	if !s.forEveryone.Reaches(request) {
 		return false
 	}
 	head := match.Head(request)
-	return slices.ContainsFunc(near, func(o *Operation) bool { return o.Request.Resembles(head) })
+	for o := range s.forEveryone.Near(head) {
+		if o.Request.Resembles(head) {
+			return true
+		}
+	}
+	return false
 }
 
-func resembled(index *match.Index[*Operation], r *match.Reading) []*Operation {
-	return slices.DeleteFunc(index.Find(r.Request), func(o *Operation) bool {
-		return !o.Request.Resembles(r)
-	})
+func resembled(index *match.Index[*Operation], r *match.Reading) (found []*Operation) {
+	for o := range index.Near(r) {
+		if o.Request.Resembles(r) && !slices.Contains(found, o) {
+			found = append(found, o)
+		}
+	}
+	return found
 }
 
-func (s *Site) forbiddenBy(r *match.Reading) []*Forbidden {
-	return slices.DeleteFunc(s.forbidden.Find(r.Request), func(f *Forbidden) bool {
-		return (f.Method != "" && !r.MayUse(f.Method)) || !r.MayCarry(f.marks)
-	})
+func (s *Site) forbiddenBy(r *match.Reading) (found []*Forbidden) {
+	for f := range s.forbidden.Near(r) {
+		if (f.Method == "" || r.MayUse(f.Method)) && r.MayCarry(f.marks) && !slices.Contains(found, f) {
+			found = append(found, f)
+		}
+	}
+	return found
 }
 
 // Kind is what a supervised request turned out to be.
@@ -83,7 +93,7 @@ func (s *Site) Identify(request match.Request) (Identified, *match.Refusal) {
 		return Identified{}, refusal
 	}
 	if r.Upgrades() {
-		if r.OpensWebSocket() && fitsAny(s.WebSockets, r.RawPath) && len(resembled(&s.operations, r)) == 0 {
+		if r.OpensWebSocket() && fitsAny(&s.webSockets, r) && len(resembled(&s.operations, r)) == 0 {
 			return Identified{Kind: WebSocket}, nil
 		}
 		return Identified{}, match.Refuse(match.UnlistedWrite, "The site file lists no WebSocket at this path.")
@@ -99,7 +109,7 @@ func (s *Site) Identify(request match.Request) (Identified, *match.Refusal) {
 	if refusal := r.CheckRead(); refusal != nil {
 		return Identified{}, refusal
 	}
-	if fitsAny(s.Public, r.RawPath) {
+	if fitsAny(&s.public, r) {
 		return Identified{Kind: PublicRead}, nil
 	}
 	return Identified{Kind: Read}, nil
@@ -157,11 +167,27 @@ func (s *Site) exactly(near []*Operation, r *match.Reading) (Identified, *match.
 	return found, nil
 }
 
-func fitsAny(templates []page.Template, rawPath string) bool {
-	return slices.ContainsFunc(templates, func(t page.Template) bool {
-		_, ok := t.Match(rawPath)
-		return ok
-	})
+func fitsAny(templates *match.Index[*page.Template], r *match.Reading) bool {
+	for t := range templates.Near(r) {
+		if _, ok := t.Match(r.RawPath); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// index makes the last of the indexes, once every entry is known.
+func (s *Site) index() {
+	for i, path := range s.Public {
+		s.public.Add(path, &s.Public[i])
+	}
+	for i, path := range s.WebSockets {
+		s.webSockets.Add(path, &s.WebSockets[i])
+	}
+	needs := func(o *Operation) []match.Need { return o.Request.Needs() }
+	s.operations.Sift(needs)
+	s.forEveryone.Sift(needs)
+	s.forbidden.Sift(func(f *Forbidden) []match.Need { return match.NeedsOf(f.marks) })
 }
 
 // CheckEveryone applies the bounds, rules and closures that hold for all callers, to a request

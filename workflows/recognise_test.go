@@ -1,7 +1,6 @@
 package workflows_test
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -310,33 +309,6 @@ func TestScreen(t *testing.T) {
 			got += o.Name + " "
 		}
 		equal(t, line, fmt.Sprint(got, len(screening.Forbidden)), want)
-	}
-}
-
-func BenchmarkScreenEveryone(b *testing.B) {
-	for _, operations := range []int{5, 500} {
-		var source strings.Builder
-		for i := range operations {
-			fmt.Fprintf(&source, "  o%d: {request: POST /api/thing%d/edit, permit: everyone}\n", i, i)
-		}
-		site, r := parse(b, preamble+"operations:\n"+source.String()), request("GET /api/thing3/view?page=2", "Accept: */*|User-Agent: x|Cookie: a=b", "")
-		b.Run(fmt.Sprint(operations), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				site.ScreenEveryone(r.Method, r.RawPath, r.RawQuery, r.Header)
-			}
-		})
-	}
-}
-
-func BenchmarkIdentifyAndCheck(b *testing.B) {
-	site, r := parse(b, read(b, bankFile)), request("POST /transfers", "Accept: */*|User-Agent: x|Cookie: a=b", transferBody)
-	b.ReportAllocs()
-	for b.Loop() {
-		found, refusal := site.Identify(r)
-		if refusal = cmp.Or(refusal, found.Check(site.Workflow("transfer").Example, "", nil)); refusal != nil {
-			b.Fatal(refusal)
-		}
 	}
 }
 

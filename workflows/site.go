@@ -48,10 +48,12 @@ type Site struct {
 	ReceiptsSecretEnv string
 
 	workflows map[string]*Workflow
+	routes    map[string]page.Route
 	passing   match.HeaderSet
 	// Each index finds its entries by path, at a cost that does not grow with their number.
 	operations, forEveryone, baselines match.Index[*Operation]
 	forbidden                          match.Index[*Forbidden]
+	public, webSockets                 match.Index[*page.Template]
 }
 
 // Workflow returns the named workflow, or nil.
@@ -59,11 +61,8 @@ func (s *Site) Workflow(name string) *Workflow { return s.workflows[name] }
 
 // Route returns the named route.
 func (s *Site) Route(name string) (page.Route, bool) {
-	i := slices.IndexFunc(s.Routes, func(r page.Route) bool { return r.Name == name })
-	if i < 0 {
-		return page.Route{}, false
-	}
-	return s.Routes[i], true
+	route, ok := s.routes[name]
+	return route, ok
 }
 
 // Login says what carries a login, and how it begins and ends.

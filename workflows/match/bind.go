@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,10 +89,15 @@ func (ins Inputs) Differing(task Values, arguments map[string]json.RawMessage) [
 func (ins Inputs) unknown(given map[string]json.RawMessage) []string {
 	const most = 10
 	var names []string
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if ins.Get(name) == nil && len(names) < most {
-			names = append(names, quoteName(name))
+	for name := range given {
+		if ins.Get(name) == nil {
+			names = append(names, name)
 		}
+	}
+	slices.Sort(names)
+	names = names[:min(len(names), most)]
+	for i, name := range names {
+		names[i] = quoteName(name)
 	}
 	return names
 }

@@ -2,7 +2,9 @@ package match
 
 import (
 	"mime"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -47,6 +49,8 @@ type node struct {
 
 	mediaType string // of an upload
 	content   []byte
+
+	alone [1]*node // backs the list of a field that appears once
 }
 
 func (n *node) scalar() bool { return n.kind <= Null }
@@ -56,28 +60,52 @@ func (n *node) inJSON() bool { return n.kind != Plain && n.kind != upload }
 // fields are named values in order of first appearance. A name may repeat, except in JSON.
 type fields struct {
 	names  []string
-	byName map[string][]*node
+	values [][]*node      // for each name
+	places map[string]int // in names, from 1, once they are too many to search
+}
+
+const searchedFields = 16
+
+func (f *fields) place(name string) int {
+	if f.places == nil {
+		return slices.Index(f.names, name)
+	}
+	return f.places[name] - 1
 }
 
 func (f *fields) add(name string, n *node) {
-	if f.byName == nil {
-		f.byName = map[string][]*node{}
+	if i := f.place(name); i >= 0 {
+		f.values[i] = append(f.values[i], n)
+		return
 	}
-	if f.byName[name] == nil {
-		f.names = append(f.names, name)
+	if f.names == nil {
+		f.names, f.values = make([]string, 0, 4), make([][]*node, 0, 4)
 	}
-	f.byName[name] = append(f.byName[name], n)
+	n.alone[0] = n
+	f.names, f.values = append(f.names, name), append(f.values, n.alone[:])
+	if len(f.names) > searchedFields {
+		if f.places == nil {
+			f.places = map[string]int{}
+		}
+		for i := len(f.places); i < len(f.names); i++ {
+			f.places[f.names[i]] = i + 1
+		}
+	}
 }
 
-func (f *fields) get(name string) []*node { return f.byName[name] }
+func (f *fields) get(name string) []*node {
+	if i := f.place(name); i >= 0 {
+		return f.values[i]
+	}
+	return nil
+}
 
 func tooManyFields() *Refusal {
 	return Refuse(TooLarge, "The request has more than %d fields.", limits.Fields)
 }
 
 func (r *Reading) parsedQuery() (*node, *Refusal) {
-	if r.query == nil {
-		r.query = &parsed{}
+	if !r.query.done() {
 		r.query.node, r.query.refusal = parsePairs(r.RawQuery, "query")
 	}
 	return r.query.node, r.query.refusal
@@ -85,13 +113,12 @@ func (r *Reading) parsedQuery() (*node, *Refusal) {
 
 // parsedBody reads a form, multipart or JSON body as its Content-Type says.
 func (r *Reading) parsedBody() (*node, *Refusal) {
-	if r.body == nil {
-		r.body = &parsed{}
-		switch encoding, params, refusal := r.encoding(); {
+	if !r.body.done() {
+		switch encoding, refusal := r.encoding(); {
 		case refusal != nil:
 			r.body.refusal = refusal
 		case encoding == Multipart:
-			r.body.node, r.body.refusal = parseMultipart(r.Body, params["boundary"])
+			r.body.node, r.body.refusal = parseMultipart(r.Body, r.content.boundary)
 		case encoding == JSON:
 			r.body.node, r.body.refusal = parseJSON(r.Body)
 		default:
@@ -101,54 +128,71 @@ func (r *Reading) parsedBody() (*node, *Refusal) {
 	return r.body.node, r.body.refusal
 }
 
-// encoding reads the headers that say how to read the body, and refuses all that leave doubt.
-func (r *Reading) encoding() (Encoding, map[string]string, *Refusal) {
-	types := r.Header["Content-Type"]
+// A contentType is what a request's headers say about how to read its body.
+type contentType struct {
+	encoding        Encoding
+	media, boundary string
+	refusal         *Refusal
+}
+
+func (r *Reading) encoding() (Encoding, *Refusal) {
+	if r.content.encoding == Empty {
+		r.content = readContentType(r.Header)
+	}
+	return r.content.encoding, r.content.refusal
+}
+
+// readContentType refuses all headers that leave doubt.
+func readContentType(header http.Header) contentType {
+	c, types := contentType{encoding: Raw}, header["Content-Type"]
+	ok := true
+	if len(types) > 0 {
+		c.media, c.boundary, ok = parseMediaType(types[0])
+	}
 	switch {
-	case len(r.Header["Content-Encoding"]) > 0:
-		return Raw, nil, Refuse(Ambiguous, "The body has a Content-Encoding; send it uncompressed.")
+	case len(header["Content-Encoding"]) > 0:
+		c.refusal = Refuse(Ambiguous, "The body has a Content-Encoding; send it uncompressed.")
 	case len(types) > 1:
-		return Raw, nil, Refuse(Ambiguous, "The request has more than one Content-Type header.")
-	case len(types) == 0:
-		return Raw, nil, nil
-	}
-	media, params, ok := parseMediaType(types[0])
-	switch {
+		c.refusal = Refuse(Ambiguous, "The request has more than one Content-Type header.")
 	case !ok:
-		return Raw, nil, Refuse(Ambiguous, "The Content-Type header is malformed, or names a charset other than UTF-8 or an unknown parameter.")
-	case media == "application/x-www-form-urlencoded":
-		return Form, params, nil
-	case media == "multipart/form-data":
-		return Multipart, params, nil
-	case media == "application/json" || (strings.HasPrefix(media, "application/") && strings.HasSuffix(media, "+json")):
-		return JSON, params, nil
-	case strings.HasPrefix(media, "multipart/"):
-		return Raw, nil, Refuse(Ambiguous, "The only multipart Content-Type that is read is multipart/form-data.")
+		c.refusal = Refuse(Ambiguous, "The Content-Type header is malformed, or names a charset other than UTF-8 or an unknown parameter.")
+	case c.media == "application/x-www-form-urlencoded":
+		c.encoding = Form
+	case c.media == "multipart/form-data":
+		c.encoding = Multipart
+	case strings.HasPrefix(c.media, "application/") && (c.media == "application/json" || strings.HasSuffix(c.media, "+json")):
+		c.encoding = JSON
+	case strings.HasPrefix(c.media, "multipart/"):
+		c.refusal = Refuse(Ambiguous, "The only multipart Content-Type that is read is multipart/form-data.")
 	}
-	return Raw, params, nil
+	return c
 }
 
 // parseMediaType allows only UTF-8, and a boundary that every parser finds in the same place.
-func parseMediaType(text string) (media string, params map[string]string, ok bool) {
+func parseMediaType(text string) (media, boundary string, ok bool) {
+	if text == "application/json" || text == "application/x-www-form-urlencoded" || text == "text/plain" {
+		return text, "", true
+	}
 	media, params, err := mime.ParseMediaType(text)
 	if err != nil || strings.ContainsAny(text, `*\,`) || strings.Count(text, "=") != len(params) {
-		return "", nil, false
+		return "", "", false
 	}
 	for name, value := range params {
 		utf8Charset := name == "charset" && strings.EqualFold(value, "utf-8")
 		if !utf8Charset && (name != "boundary" || media != "multipart/form-data") {
-			return "", nil, false
+			return "", "", false
 		}
 	}
-	return media, params, true
+	return media, params["boundary"], true
 }
 
-func (r *Reading) mediaType() string {
-	media, _, _ := parseMediaType(r.Header.Get("Content-Type"))
-	return media
-}
+// noPairs is shared, since nothing changes a node once it is parsed.
+var noPairs = &node{kind: object}
 
 func parsePairs(text, place string) (*node, *Refusal) {
+	if text == "" {
+		return noPairs, nil
+	}
 	if strings.Count(text, "&") >= limits.Fields {
 		return nil, tooManyFields()
 	}

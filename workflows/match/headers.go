@@ -45,10 +45,11 @@ func PassingHeaders(extra ...string) HeaderSet {
 }
 
 func (s HeaderSet) has(name string) bool {
-	if plain := plainHeaderName(name); strings.HasPrefix(plain, "X-Forwarded-") || strings.HasPrefix(plain, "Halfspan-") {
-		return true // The proxy removes these in any spelling.
+	if s.names[name] || slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		return true
 	}
-	return s.names[name] || slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	plain := plainHeaderName(name)
+	return strings.HasPrefix(plain, "X-Forwarded-") || strings.HasPrefix(plain, "Halfspan-") // The proxy removes these in any spelling.
 }
 
 var (
@@ -58,16 +59,24 @@ var (
 
 // Overrides reports whether a header of this name overrides the method or the path.
 func Overrides(name string) bool {
+	if name == "" || name[0]|' ' != 'x' {
+		return false
+	}
 	plain := plainHeaderName(http.CanonicalHeaderKey(name))
 	return overridesMethod[plain] || overridesPath[plain]
 }
 
+var (
+	readAsDashes = byteSetOf("_.")
+	toDashes     = strings.NewReplacer("_", "-", ".", "-")
+)
+
 // plainHeaderName reads a canonical name as CGI does, to which X_Name is X-Name.
 func plainHeaderName(name string) string {
-	if !strings.ContainsAny(name, "_.") {
+	if !readAsDashes.in(name) {
 		return name
 	}
-	return http.CanonicalHeaderKey(strings.NewReplacer("_", "-", ".", "-").Replace(name))
+	return http.CanonicalHeaderKey(toDashes.Replace(name))
 }
 
 // BoundHeaders lists the headers that a permit must bind, present or not: canonical and sorted.

@@ -1,11 +1,12 @@
 package match
 
 import (
+	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
 
-	"halfspan/workflows/limits"
 	"halfspan/workflows/page"
 )
 
@@ -13,12 +14,7 @@ import (
 // is empty, and it is safe for concurrent use once nothing more is added.
 type Index[T comparable] struct {
 	root    branch[T]
-	entries []indexEntry[T]
-}
-
-type indexEntry[T comparable] struct {
-	literals []string
-	value    T
+	shelves []*shelf[T]
 }
 
 type branch[T comparable] struct {
@@ -26,8 +22,8 @@ type branch[T comparable] struct {
 	params   []*branch[T]
 	// A parameter's branch takes segments that have this text around the value.
 	prefix, suffix string
-	ends           []T // entries whose path ends here
-	rests          []T // entries that take any further segments
+	ends           *shelf[T] // entries whose path ends here
+	rests          *shelf[T] // entries that take any further segments
 }
 
 var scriptSuffixes = []string{".php", ".cgi", ".fcgi", ".pl", ".py", ".asp", ".aspx", ".ashx", ".jsp", ".cfm"}
@@ -50,7 +46,7 @@ func isScript(segment string) bool {
 
 func (x *Index[T]) add(segments []page.Segment, value T) {
 	at, takesMore := &x.root, false
-	entry := indexEntry[T]{value: value}
+	var literals []string
 	for _, segment := range segments {
 		literal := looseSegment(segment.Prefix)
 		switch {
@@ -59,16 +55,27 @@ func (x *Index[T]) add(segments []page.Segment, value T) {
 		case segment.Param != "":
 			at, takesMore = at.param(fold(segment.Prefix), looseSegment(segment.Suffix)), false
 		case literal != "":
-			at, entry.literals = at.literal(literal), append(entry.literals, literal)
+			at, literals = at.literal(literal), append(literals, literal)
 			takesMore = isScript(literal)
 		}
 	}
+	place := &at.ends
 	if takesMore {
-		at.rests = append(at.rests, value)
-	} else {
-		at.ends = append(at.ends, value)
+		place = &at.rests
 	}
-	x.entries = append(x.entries, entry)
+	if *place == nil {
+		*place = &shelf[T]{literals: literals}
+		x.shelves = append(x.shelves, *place)
+	}
+	(*place).entries = appendNew((*place).entries, value)
+}
+
+// Sift lets Near leave out the entries whose needs a request does not meet. Call it once, after
+// the last Add.
+func (x *Index[T]) Sift(needs func(T) []Need) {
+	for _, s := range x.shelves {
+		s.sift(needs)
+	}
 }
 
 func (b *branch[T]) literal(text string) *branch[T] {
@@ -93,12 +100,43 @@ func (b *branch[T]) param(prefix, suffix string) *branch[T] {
 
 // Find returns a new slice of the entries that the request's path could mean.
 func (x *Index[T]) Find(request Request) []T {
-	if len(x.entries) == 0 {
+	var room [4]*shelf[T]
+	var found []T
+	for i, s := range x.reached(room[:0], request.RawPath, request.Header) {
+		if i == 0 {
+			found = slices.Clone(s.entries)
+		} else {
+			found = appendNew(found, s.entries...)
+		}
+	}
+	return found
+}
+
+// Reaches reports whether Find would find anything.
+func (x *Index[T]) Reaches(request Request) bool {
+	var room [4]*shelf[T]
+	return len(x.reached(room[:0], request.RawPath, request.Header)) > 0
+}
+
+// Near yields what Find would, less entries that the request's fields rule out. One may come twice.
+func (x *Index[T]) Near(r *Reading) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var room [4]*shelf[T]
+		for _, s := range x.reached(room[:0], r.RawPath, r.overrides) {
+			if !s.each(r, yield) {
+				return
+			}
+		}
+	}
+}
+
+func (x *Index[T]) reached(found []*shelf[T], rawPath string, header http.Header) []*shelf[T] {
+	if len(x.shelves) == 0 {
 		return nil
 	}
-	found := x.find(nil, request.RawPath)
-	for name, values := range request.Header {
-		if (name != "" && name[0]|' ' != 'x') || !Overrides(name) {
+	found = x.find(found, rawPath)
+	for name, values := range header {
+		if !Overrides(name) {
 			continue
 		}
 		for _, value := range values {
@@ -111,20 +149,24 @@ func (x *Index[T]) Find(request Request) []T {
 	return found
 }
 
+var disguises = byteSetOf("%\\;?#\x00")
+
 // find tries the orders in which servers split, decode and trim a path.
-func (x *Index[T]) find(found []T, rawPath string) []T {
+func (x *Index[T]) find(found []*shelf[T], rawPath string) []*shelf[T] {
 	var room [16]string
 	segments := room[:0]
-	if strings.ContainsAny(rawPath, "%\\;?#\x00") || strings.ContainsFunc(rawPath, unicode.IsSpace) {
+	disguised := disguises.in(rawPath) || strings.ContainsFunc(rawPath, unicode.IsSpace)
+	if disguised {
 		found = x.findUntrimmed(found, rawPath, ";")
 		found = x.findUntrimmed(found, unescapeLeniently(rawPath), "")
 	}
 
 	segments, dotted := segments[:0], false
 	for segment := range strings.SplitSeq(strings.ReplaceAll(unescapeFully(rawPath), `\`, "/"), "/") {
-		end := strings.IndexAny(segment, ";?#\x00")
-		if end >= 0 {
-			segment = segment[:end]
+		if disguised {
+			if end := strings.IndexAny(segment, ";?#\x00"); end >= 0 {
+				segment = segment[:end]
+			}
 		}
 		dotted = dotted || isDots(segment)
 		if segment = looseSegment(segment); segment != "" {
@@ -143,7 +185,7 @@ func (x *Index[T]) find(found []T, rawPath string) []T {
 }
 
 // findUntrimmed keeps the segments that trimming would empty, since a parameter can hold them.
-func (x *Index[T]) findUntrimmed(found []T, path, cutAt string) []T {
+func (x *Index[T]) findUntrimmed(found []*shelf[T], path, cutAt string) []*shelf[T] {
 	var segments []string
 	for segment := range strings.SplitSeq(path, "/") {
 		if segment == "" {
@@ -157,10 +199,15 @@ func (x *Index[T]) findUntrimmed(found []T, path, cutAt string) []T {
 	return x.root.collect(found, segments)
 }
 
-func (b *branch[T]) collect(found []T, segments []string) []T {
-	found = appendNew(found, b.rests...)
+func (b *branch[T]) collect(found []*shelf[T], segments []string) []*shelf[T] {
+	if b.rests != nil {
+		found = appendNew(found, b.rests)
+	}
 	if len(segments) == 0 {
-		return appendNew(found, b.ends...)
+		if b.ends != nil {
+			found = appendNew(found, b.ends)
+		}
+		return found
 	}
 	segment := segments[0]
 	// Frameworks ignore a suffix such as .json or .git.
@@ -184,16 +231,16 @@ func (b *branch[T]) collect(found []T, segments []string) []T {
 
 // findScattered serves paths with dot segments, which no browser sends and which servers resolve
 // in many ways. Every way only drops segments, so it finds the entries whose literals come in order.
-func (x *Index[T]) findScattered(found []T, segments []string) []T {
-	for _, entry := range x.entries {
-		wanted := entry.literals
+func (x *Index[T]) findScattered(found []*shelf[T], segments []string) []*shelf[T] {
+	for _, s := range x.shelves {
+		wanted := s.literals
 		for _, segment := range segments {
 			if len(wanted) > 0 && strings.HasPrefix(segment, wanted[0]) {
 				wanted = wanted[1:]
 			}
 		}
 		if len(wanted) == 0 {
-			found = appendNew(found, entry.value)
+			found = appendNew(found, s)
 		}
 	}
 	return found
@@ -206,44 +253,4 @@ func appendNew[T comparable](found []T, values ...T) []T {
 		}
 	}
 	return found
-}
-
-func looseSegment(segment string) string {
-	return fold(strings.TrimRight(strings.TrimSpace(segment), ". "))
-}
-
-// fold maps every letter case of a text to one, with the likes of ſ and K.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
-}
-
-func unescapeFully(text string) string {
-	for range limits.Decodings {
-		next := unescapeLeniently(text)
-		if len(next) == len(text) {
-			break
-		}
-		text = next
-	}
-	return text
-}
-
-// unescapeLeniently leaves a malformed escape as it is, as most servers do and net/url does not.
-func unescapeLeniently(text string) string {
-	if !strings.Contains(text, "%") {
-		return text
-	}
-	digit := func(c byte) int { return strings.IndexByte("0123456789abcdefABCDEF", c) }
-	const values = "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\x0a\x0b\x0c\x0d\x0e\x0f"
-	out := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '%' && i+2 < len(text) {
-			if high, low := digit(text[i+1]), digit(text[i+2]); high >= 0 && low >= 0 {
-				c, i = values[high]<<4|values[low], i+2
-			}
-		}
-		out = append(out, c)
-	}
-	return string(out)
 }

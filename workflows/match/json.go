@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,8 +14,9 @@ import (
 )
 
 type jsonReader struct {
-	*jsontext.Decoder
-	room int // for further values
+	jsontext.Decoder
+	source bytes.Buffer
+	room   int // for further values
 	// exactNames allows names that differ only in letter case.
 	exactNames bool
 }
@@ -22,21 +24,33 @@ type jsonReader struct {
 // parseJSON reads one value from a client. It refuses repeated names, also in another letter
 // case, since parsers disagree on which one wins.
 func parseJSON(data []byte) (*node, *Refusal) {
-	return (&jsonReader{room: limits.Fields}).parse(data)
+	return readJSON(data, limits.Fields, false)
 }
 
 // parseServedJSON reads one value from the application.
 func parseServedJSON(data []byte) (*node, *Refusal) {
-	return (&jsonReader{room: len(data), exactNames: true}).parse(bytes.TrimPrefix(data, []byte("\ufeff")))
+	return readJSON(bytes.TrimPrefix(data, []byte("\ufeff")), len(data), true)
 }
 
 func malformedJSON() *Refusal {
 	return Refuse(Ambiguous, "The body is not one well-formed JSON value in UTF-8.")
 }
 
-func (j *jsonReader) parse(data []byte) (*node, *Refusal) {
-	// Repeats are found below, where the message can name them.
-	j.Decoder = jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+var (
+	jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
+	// Repeats are found by container, where the message can name them.
+	allowRepeats = jsontext.AllowDuplicateNames(true)
+)
+
+func readJSON(data []byte, room int, exactNames bool) (*node, *Refusal) {
+	j, _ := jsonReaders.Get().(*jsonReader)
+	j.source, j.room, j.exactNames = *bytes.NewBuffer(data), room, exactNames
+	j.Reset(&j.source, allowRepeats)
+	defer func() {
+		j.source = bytes.Buffer{}
+		j.Reset(&j.source) // The pool must not keep the body.
+		jsonReaders.Put(j)
+	}()
 	n, refusal := j.value()
 	if refusal != nil {
 		return nil, refusal
@@ -128,13 +142,22 @@ func (n *node) at(path string) *node {
 	return nil
 }
 
-// JSONField returns the text of the scalar at a dotted path in a JSON response. A null is "".
-func JSONField(body []byte, path string) (string, bool) {
-	n, refusal := parseServedJSON(body)
-	if refusal != nil {
+// A Document is a JSON response, which is parsed when the first field is asked for.
+type Document struct {
+	Body []byte
+	root parsed
+}
+
+// Field returns the text of the scalar at a dotted path. A null is "".
+func (d *Document) Field(path string) (string, bool) {
+	if !d.root.done() {
+		d.root.node, d.root.refusal = parseServedJSON(d.Body)
+	}
+	if d.root.refusal != nil {
 		return "", false
 	}
-	if n = n.at(path); n == nil || !n.scalar() {
+	n := d.root.at(path)
+	if n == nil || !n.scalar() {
 		return "", false
 	}
 	return n.text, true

@@ -61,7 +61,7 @@ func (r *Reading) looseFields() *looseFields {
 	if len(r.Body) == 0 {
 		return l
 	}
-	encoding, _, refusal := r.encoding()
+	encoding, refusal := r.encoding()
 	if refusal != nil {
 		l.unreadable = true
 	}
@@ -142,6 +142,9 @@ func (l *looseFields) add(name, value string) {
 // looseName splits a[b][0] into a and its worded keys.
 func looseName(name string) (base string, keys []string) {
 	base, rest, _ := strings.Cut(unescapeFully(name), "[")
+	if rest == "" {
+		return letters(base), nil
+	}
 	for key := range strings.SplitSeq(rest, "[") {
 		if key = letters(key); strings.ContainsFunc(key, unicode.IsLetter) && len(keys) < limits.JSONDepth {
 			keys = append(keys, looseValue(key))
@@ -166,44 +169,59 @@ func looseValue(value string) string {
 // letters keeps the first letters and digits, folded. Applications strip the rest from a command.
 func letters(text string) string {
 	const enough = 256
+	if len(text) <= enough && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
+		return text
+	}
 	var kept strings.Builder
+	kept.Grow(min(len(text), enough))
 	for _, r := range text {
 		if r == 0 || kept.Len() >= enough {
 			break
 		}
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			kept.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
+			kept.WriteRune(foldRune(r))
 		}
 	}
 	return kept.String()
 }
 
-// marked reports whether the request has the mark's field at all, and whether with its value.
-func (r *Reading) marked(m Mark) (present, carried bool) {
-	var values []string
-	if header, ok := strings.CutPrefix(m.name, headerMark); ok {
-		for name, lines := range r.Header {
-			if plainHeaderName(name) != header {
-				continue
-			}
-			for _, line := range lines {
-				values = append(values, looseValue(line))
-				for part := range strings.SplitSeq(line, ",") {
-					values = append(values, looseValue(part))
-				}
+// looseValues returns all that an application might read in a mark's field.
+func (r *Reading) looseValues(field string) (values []string) {
+	header, inHeader := strings.CutPrefix(field, headerMark)
+	if !inHeader {
+		return r.looseFields().values[field]
+	}
+	for name, lines := range r.Header {
+		if plainHeaderName(name) != header {
+			continue
+		}
+		for _, line := range lines {
+			values = append(values, looseValue(line))
+			for part := range strings.SplitSeq(line, ",") {
+				values = append(values, looseValue(part))
 			}
 		}
-	} else {
-		values = r.looseFields().values[m.name]
 	}
+	return values
+}
+
+// marked reports whether the request has the mark's field at all, and whether with its value.
+func (r *Reading) marked(m Mark) (present, carried bool) {
+	values := r.looseValues(m.name)
 	present = len(values) > 0
 	return present, present && (len(m.values) == 0 || slices.ContainsFunc(values, m.names))
 }
 
-// names also sees through stray zeros in a word, which a filter such as [^1-9a-z] takes out.
 func (m Mark) names(value string) bool {
-	word := strings.ReplaceAll(value, "0", "")
-	return slices.Contains(m.values, value) || (word != "" && !strings.ContainsFunc(word, unicode.IsDigit) && slices.Contains(m.values, word))
+	return slices.Contains(m.values, value) || slices.Contains(m.values, withoutStrayZeros(value))
+}
+
+// withoutStrayZeros reads a word as a filter such as [^1-9a-z] does. Other values stay as they are.
+func withoutStrayZeros(value string) string {
+	if word := strings.ReplaceAll(value, "0", ""); word != "" && !strings.ContainsFunc(word, unicode.IsDigit) {
+		return word
+	}
+	return value
 }
 
 // Commands returns the consts in the body of a write to a script that choose what the script does.
@@ -238,7 +256,7 @@ func (r *Reading) MayUse(method string) bool {
 	if is(r.Method) || (r.headOnly && r.Method == http.MethodPost) {
 		return true
 	}
-	for name, values := range r.Header {
+	for name, values := range r.overrides {
 		if overridesMethod[plainHeaderName(name)] && slices.ContainsFunc(strings.Split(strings.Join(values, ","), ","), is) {
 			return true
 		}
@@ -260,7 +278,7 @@ func (p *Pattern) Resembles(r *Reading) bool {
 	carriesOne := false
 	for _, mark := range p.marks {
 		present, carried := r.marked(mark)
-		if !carried && (mark.firm || (mark.telling && (present || isRead(p.Method)))) {
+		if need, needed := p.need(mark); needed && !carried && (present || !need.orAbsent) {
 			return false
 		}
 		carriesOne = carriesOne || carried

@@ -137,7 +137,7 @@ func (w *walker) bodyAndQuery(body, query *node) {
 
 // readBody returns nil for a pattern without a body.
 func (p *Pattern) readBody(r *Reading) (*node, *Refusal) {
-	encoding, _, refusal := r.encoding()
+	encoding, refusal := r.encoding()
 	switch {
 	case refusal != nil:
 		return nil, refusal
@@ -145,12 +145,12 @@ func (p *Pattern) readBody(r *Reading) (*node, *Refusal) {
 		return nil, Refuse(Mismatch, "The request has a body, and %s has none.", p.Name)
 	case p.Encoding == Empty:
 		return nil, nil
-	case p.ContentType != "" && p.ContentType != r.mediaType():
+	case p.ContentType != "" && p.ContentType != r.content.media:
 		return nil, Refuse(Mismatch, "The Content-Type header of %s must be %s.", p.Name, p.ContentType)
 	case p.Encoding == JSON && p.ContentType != "":
 		return parseJSON(r.Body)
 	case p.Encoding == Raw && p.Body.Input != nil && p.Body.Input.Type == FileType:
-		return &node{kind: upload, mediaType: r.mediaType(), content: r.Body}, nil
+		return &node{kind: upload, mediaType: r.content.media, content: r.Body}, nil
 	case p.Encoding == Raw && p.Body.Kind != Opaque && !utf8.Valid(r.Body):
 		return nil, Refuse(Ambiguous, "The body is not UTF-8.")
 	case p.Encoding == Raw:

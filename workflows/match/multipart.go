@@ -23,7 +23,6 @@ func parseMultipart(body []byte, boundary string) (*node, *Refusal) {
 	if !plainBoundary.MatchString(boundary) {
 		return nil, Refuse(Ambiguous, "The Content-Type header has no plain multipart boundary.")
 	}
-	malformed := Refuse(Ambiguous, "The multipart body is malformed, or has text outside its parts.")
 	delimiter := []byte("--" + boundary)
 	rest, ok := bytes.CutPrefix(body, delimiter)
 	n := &node{kind: object}
@@ -48,7 +47,7 @@ func parseMultipart(body []byte, boundary string) (*node, *Refusal) {
 		}
 		n.fields.add(name, value)
 	}
-	return nil, malformed
+	return nil, Refuse(Ambiguous, "The multipart body is malformed, or has text outside its parts.")
 }
 
 func parsePart(head string, content []byte) (string, *node, *Refusal) {

@@ -22,10 +22,13 @@ type Request struct {
 // many patterns look at it. It is for one goroutine.
 type Reading struct {
 	Request
-	headOnly bool
-	query    *parsed
-	body     *parsed
-	loose    *looseFields
+	headOnly  bool
+	overrides http.Header // those that override the method or the path
+	plain     bool        // CheckPlain has passed it
+	content   contentType
+	query     parsed
+	body      parsed
+	loose     *looseFields
 }
 
 type parsed struct {
@@ -33,11 +36,13 @@ type parsed struct {
 	refusal *Refusal
 }
 
+func (p parsed) done() bool { return p.node != nil || p.refusal != nil }
+
 // parts returns the body and the query, as far as they have been parsed.
 func (r *Reading) parts() []*node {
 	var nodes []*node
-	for _, part := range []*parsed{r.body, r.query} {
-		if part != nil && part.node != nil {
+	for _, part := range []parsed{r.body, r.query} {
+		if part.node != nil {
 			nodes = append(nodes, part.node)
 		}
 	}
@@ -46,13 +51,20 @@ func (r *Reading) parts() []*node {
 
 // Read starts reading a whole request.
 func Read(request Request) *Reading {
-	for name := range request.Header {
+	r := &Reading{Request: request}
+	for name, values := range request.Header {
 		if name != http.CanonicalHeaderKey(name) {
 			request.Header = canonicalHeader(request.Header)
-			break
+			return Read(request)
+		}
+		if Overrides(name) {
+			if r.overrides == nil {
+				r.overrides = http.Header{}
+			}
+			r.overrides[name] = values
 		}
 	}
-	return &Reading{Request: request}
+	return r
 }
 
 // Head starts reading a request whose body is not known yet, and so might hold anything.
@@ -90,14 +102,16 @@ func (r *Reading) OpensWebSocket() bool {
 // CheckPlain refuses a path that applications could resolve in different ways, and headers that
 // override the method or the path.
 func (r *Reading) CheckPlain() *Refusal {
+	if r.plain {
+		return nil
+	}
 	if problem := pathFlaw(r.RawPath); problem != "" {
 		return Refuse(Ambiguous, "The path %s.", problem)
 	}
-	for name := range r.Header {
-		if plain := plainHeaderName(name); overridesMethod[plain] || overridesPath[plain] {
-			return Refuse(Ambiguous, "The header %s overrides the request's method or path.", quoteName(name))
-		}
+	for name := range r.overrides {
+		return Refuse(Ambiguous, "The header %s overrides the request's method or path.", quoteName(name))
 	}
+	r.plain = true
 	return nil
 }
 
@@ -151,6 +165,9 @@ func pathFlaw(rawPath string) flaw {
 
 // isDots also finds "..;x" and ".. ", which some servers read as "..".
 func isDots(segment string) bool {
+	if !strings.HasPrefix(segment, ".") {
+		return false
+	}
 	segment, _, _ = strings.Cut(segment, ";")
-	return strings.HasPrefix(segment, ".") && strings.Trim(segment, ". ") == ""
+	return strings.Trim(segment, ". ") == ""
 }

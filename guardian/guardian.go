@@ -42,6 +42,7 @@ type Guardian struct {
 	mirror     *mirror
 	waiters    waiters
 	openings   *openings
+	unsigned   unsigned
 	// recording counts the outcomes that are not yet committed.
 	recording sync.WaitGroup
 }

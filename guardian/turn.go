@@ -103,6 +103,7 @@ func (t *turn) record(kind evidence.Kind, operation string, data any) {
 func (t *turn) recordFor(task string, kind evidence.Kind, operation string, data any) {
 	line := t.Chain.Append(evidence.Record[any]{Session: t.ID, At: t.Now(), Kind: kind, Task: task, Operation: operation, Data: data})
 	t.Append(t.Chain.Seq, line)
+	t.g.unsigned.note(t.Tx, t.ID)
 }
 
 type refusalRecord struct {

@@ -21,6 +21,10 @@ func (g *Guardian) Watch(ctx context.Context) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	sign, err := g.Signing(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var gap atomic.Bool
 	mirrorNews, revisionNews := make(chan struct{}, 1), make(chan struct{}, 1)
@@ -52,7 +56,7 @@ func (g *Guardian) Watch(ctx context.Context) (stop func(), err error) {
 	})
 	running.Go(func() { g.repeat(ctx, "reconciling", limits.Poll, nil, timed(limits.Chore, (&reconciler{g: g}).run)) })
 	running.Go(func() {
-		g.repeat(ctx, "signing checkpoints", limits.Checkpointing, nil, timed(limits.Chore, g.Checkpoint))
+		g.repeat(ctx, "signing checkpoints", limits.Checkpointing, nil, timed(limits.Chore, sign))
 	})
 	running.Go(func() { g.repeat(ctx, "pruning", limits.Pruning, nil, timed(limits.Chore, g.store.PruneShared)) })
 	return func() {

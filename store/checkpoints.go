@@ -51,7 +51,7 @@ func (s *Store) Checkpoint(ctx context.Context, sessions []string, sign Notary) 
 const signedUpTo = `SELECT coalesce(max(h.seq), 0) FROM checkpoint_heads h WHERE h.session_id = s.id`
 
 // Sweep is Checkpoint for all the sessions whose ids come after past, and so takes time for each
-// that is stored. If it fails, it returns the id to go on from.
+// that is stored. If it fails, it returns the id to go on from, and otherwise "".
 func (s *Store) Sweep(ctx context.Context, past string, sign Notary) (string, error) {
 	for {
 		var last *string
@@ -62,8 +62,10 @@ func (s *Store) Sweep(ctx context.Context, past string, sign Notary) (string, er
 		if err == nil {
 			err = s.Checkpoint(ctx, unsigned, sign)
 		}
-		if err != nil || last == nil {
+		if err != nil {
 			return past, err
+		} else if last == nil {
+			return "", nil
 		}
 		past = *last
 	}
@@ -78,6 +80,11 @@ func (s *Store) RenewSigner(ctx context.Context, id string) (inherited bool, err
 			SELECT id FROM signers WHERE id <> $1 AND seen_at < halfspan_now() - $2::interval FOR UPDATE SKIP LOCKED) RETURNING id)
 		SELECT count(*) > 0 FROM gone`, id, limits.SignerLapse).Scan(&inherited)
 	return inherited, err
+}
+
+// AskForSweep has the change's records signed by a running guardian, as if a signer had stopped.
+func (tx *Tx) AskForSweep() {
+	tx.write(`INSERT INTO signers SELECT gen_random_uuid(), '-infinity' WHERE ` + stillCurrent)
 }
 
 // addCheckpoint commits what fill did together with its signed account, one guardian at a time.

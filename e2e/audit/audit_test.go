@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"encoding/json"
 	"errors"
@@ -18,8 +19,12 @@ import (
 
 	"halfspan/e2e/bank"
 	"halfspan/e2e/rig"
+	"halfspan/guardian"
 	"halfspan/guardian/evidence"
+	"halfspan/guardian/permit"
+	"halfspan/store"
 	"halfspan/store/storetest"
+	"halfspan/workflows/limits"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -143,6 +148,52 @@ func TestExportsVerifyWhileRecordsAndCheckpointsArrive(t *testing.T) {
 		})
 	}
 	running.Wait()
+}
+
+func TestEachRecordIsSignedWithoutLookingAtEverySession(t *testing.T) {
+	t.Parallel()
+	keys, err := permit.LoadKeys(filepath.Join(t.TempDir(), "keys.json"))
+	rig.Must(t, err)
+	database := storetest.URL(t)
+	db, err := store.Open(t.Context(), database)
+	rig.Must(t, err)
+	t.Cleanup(db.Close)
+	var running, dead, command *guardian.Guardian
+	for _, g := range []**guardian.Guardian{&running, &dead, &command} {
+		*g, err = guardian.New(t.Context(), guardian.Options{Store: db, Keys: keys})
+		rig.Must(t, err)
+	}
+	_, err = dead.Signing(t.Context())
+	rig.Must(t, err)
+	record := func(g *guardian.Guardian) func() { return func() { rig.Must(t, g.Audit(t.Context(), "note", 1)) } }
+	record(dead)()
+	sign, err := running.Signing(t.Context())
+	rig.Must(t, err)
+	for _, round := range []struct {
+		after  string
+		do     func()
+		signed bool
+	}{
+		{"starting", func() {}, true},
+		{"a command's record", record(command), true},
+		{"a record that its own guardian may still sign", record(dead), false},
+		{"that guardian's lapse", func() { storetest.Advance(t, database, limits.SignerLapse+time.Second) }, true},
+		{"its own record", record(running), true},
+		{"a round that failed", func() {
+			record(running)()
+			ended, cancel := context.WithCancel(t.Context())
+			if cancel(); sign(ended) == nil {
+				t.Fatal("a round with no time succeeded")
+			}
+		}, true},
+	} {
+		round.do()
+		rig.Must(t, sign(t.Context()))
+		signed := storetest.Value[bool](t, database, `SELECT seq = (SELECT coalesce(max(seq), 0) FROM checkpoint_heads) FROM sessions`)
+		if signed != round.signed {
+			t.Fatalf("after %s, signed is %t", round.after, signed)
+		}
+	}
 }
 
 func TestPruningTakesOldSessionsWholeAndExportsStillVerify(t *testing.T) {

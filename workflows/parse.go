@@ -26,7 +26,7 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	}
 	sum := sha256.Sum256(data)
 	b := &builder{
-		atPath: map[string][]*match.Pattern{},
+		atPath: map[string]match.Neighbours{},
 		report: r, spec: &spec,
 		routes: map[string]page.Route{}, digests: map[string]string{}, inputDigests: map[*match.Input]string{},
 		budgets: map[string]Budget{}, forms: map[string]string{}, untyped: map[*match.Input]bool{},
@@ -75,7 +75,7 @@ type builder struct {
 	untyped      map[*match.Input]bool // those whose type is unknown, which is already reported
 	budgets      map[string]Budget
 	forms        map[string]string // from a request's digest to the first operation that has it
-	atPath       map[string][]*match.Pattern
+	atPath       map[string]match.Neighbours
 }
 
 var (

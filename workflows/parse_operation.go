@@ -45,10 +45,10 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 	b.baseline(o, spec.Baseline, request.unchanged)
 	o.succeeds, o.fails = b.outcomes(spec.Succeeds), b.outcomes(spec.Fails)
 
-	for _, neighbour := range b.atPath[o.Request.Path.String()] {
-		match.TellApart(o.Request, neighbour)
+	if b.atPath[o.Request.Path.String()] == nil {
+		b.atPath[o.Request.Path.String()] = match.Neighbours{}
 	}
-	b.atPath[o.Request.Path.String()] = append(b.atPath[o.Request.Path.String()], o.Request)
+	b.atPath[o.Request.Path.String()].Add(o.Request)
 	for _, path := range append(b.templates(spec.Aliases), o.Request.Path) {
 		b.site.operations.Add(path, o)
 		if o.Guarded && o.Request.MarkedRead() {

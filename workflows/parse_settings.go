@@ -127,33 +127,41 @@ func (b *builder) indexForbidden(f *Forbidden) {
 
 // forbidCommandsInReads keeps a GET from saying what an operation's body says, such as do=save.
 func (b *builder) forbidCommandsInReads() {
+	listed := b.marksOfReads()
 	for _, o := range b.site.Operations {
 		if !o.Guarded || o.Request == nil {
 			continue
 		}
 		for _, command := range o.Request.Commands() {
-			if !b.listsReadWith(command) {
+			if !listed[command.Key()] {
 				b.indexForbidden(&Forbidden{Method: http.MethodGet, Path: o.Request.Path, marks: []match.Mark{command}})
 			}
 		}
 	}
 }
 
-// listsReadWith reports whether a route, a baseline or a listed GET has the field and value.
-func (b *builder) listsReadWith(mark match.Mark) bool {
+// marksOfReads returns the keys of the fields and values that routes, baselines and listed GETs have.
+func (b *builder) marksOfReads() map[string]bool {
+	keys := map[string]bool{}
+	add := func(marks ...match.Mark) {
+		for _, mark := range marks {
+			keys[mark.Key()] = true
+		}
+	}
 	for _, route := range b.routes {
 		for name, value := range route.Query {
-			if mark.Equal(match.NewMark(name, value)) {
-				return true
-			}
+			add(match.NewMark(name, value))
 		}
 	}
 	for _, o := range b.site.Operations {
-		if (o.Request != nil && o.Request.Asks(mark)) || (o.Baseline != nil && o.Baseline.Request.Asks(mark)) {
-			return true
+		if o.Request != nil {
+			add(o.Request.Asks()...)
+		}
+		if o.Baseline != nil {
+			add(o.Baseline.Request.Asks()...)
 		}
 	}
-	return false
+	return keys
 }
 
 // edgePresets hold the names that each edge sends, or that the docs have its owner's rules send.

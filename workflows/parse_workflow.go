@@ -77,7 +77,7 @@ func (b *builder) gatherInputs(w *Workflow, spec *workflowSpec) (complete bool) 
 func (b *builder) findRoute(name text) (page.Route, bool) {
 	route, ok := b.routes[name.value]
 	if !ok {
-		b.unknown(name, "route", b.spec.Routes.names())
+		b.unknownAmong(name, "route", b.spec.Routes.names)
 	}
 	return route, ok
 }
@@ -289,7 +289,7 @@ func (b stepBuilder) send(step *Step, spec sendSpec) {
 	o := b.site.Operations[spec.Operation.value]
 	if o == nil {
 		if spec.Operation.given() {
-			b.unknown(spec.Operation, "operation", slices.Sorted(maps.Keys(b.site.Operations)))
+			b.unknownAmong(spec.Operation, "operation", func() []string { return slices.Sorted(maps.Keys(b.site.Operations)) })
 		}
 		return
 	}

@@ -73,9 +73,14 @@ func (r *report) failAlso(where located, format string, args ...any) {
 
 // unknown reports a name that is none of the known ones, with the nearest.
 func (r *report) unknown(name text, what string, known []string) {
+	r.unknownAmong(name, what, func() []string { return known })
+}
+
+// unknownAmong is unknown for names that may be thousands, and so are listed only for a hint.
+func (r *report) unknownAmong(name text, what string, known func() []string) {
 	hint := ""
 	if len(r.problems) < limits.SiteFileErrors { // Searching costs too much for what is not shown.
-		hint = suggest(name.value, known)
+		hint = suggest(name.value, known())
 	}
 	r.fail(name, "unknown %s %q%s", what, name.value, hint)
 }

@@ -41,6 +41,9 @@ func (m Mark) Equal(other Mark) bool {
 	return m.name == other.name && slices.Equal(m.values, other.values)
 }
 
+// Key is the same for marks that are Equal, and for no others. Loose text holds no NUL.
+func (m Mark) Key() string { return strings.Join(append([]string{m.name}, m.values...), "\x00") }
+
 // looseFields is everything that some application might read in a request, wherever it stands.
 type looseFields struct {
 	values     map[string][]string
@@ -236,8 +239,13 @@ func (p *Pattern) Commands() []Mark {
 	})
 }
 
-// Asks reports whether the pattern is a read that has the mark.
-func (p *Pattern) Asks(m Mark) bool { return isRead(p.Method) && slices.ContainsFunc(p.marks, m.Equal) }
+// Asks returns the pattern's marks if it is a read.
+func (p *Pattern) Asks() []Mark {
+	if !isRead(p.Method) {
+		return nil
+	}
+	return p.marks
+}
 
 // MarkedRead reports whether the pattern is a read that its const fields tell from other reads.
 func (p *Pattern) MarkedRead() bool { return isRead(p.Method) && len(p.marks) > 0 }
@@ -285,17 +293,6 @@ func (p *Pattern) Resembles(r *Reading) bool {
 	}
 	hasInput := func(name string) bool { return len(r.looseFields().values[name]) > 0 }
 	return carriesOne || (!isRead(p.Method) && slices.ContainsFunc(p.inputNames, hasInput))
-}
-
-// TellApart notes which consts set two requests at one path apart.
-func TellApart(a, b *Pattern) {
-	for i, one := range a.marks {
-		for j, other := range b.marks {
-			if one.name == other.name && !one.Equal(other) {
-				a.marks[i].telling, b.marks[j].telling = true, true
-			}
-		}
-	}
 }
 
 func (p *Pattern) resemblesMethod(r *Reading) bool {

@@ -135,7 +135,7 @@ func (p *Pattern) HasField(name string) bool {
 	return p.Query.get(name) != nil || (p.Body != nil && p.Body.Fields.get(name) != nil)
 }
 
-// Seal works out how the pattern is recognised. Only TellApart may change it afterwards.
+// Seal works out how the pattern is recognised. Only Neighbours may change it afterwards.
 func (p *Pattern) Seal() {
 	p.meant = p.Method
 	if p.Body != nil {

@@ -26,12 +26,11 @@ func FuzzSiftingDropsNothingThatResembles(f *testing.F) {
 		{Method: http.MethodPost, Headers: match.Fields{fixed("X-Target", "drop", nil)}},
 		{Method: http.MethodPost, Query: match.Fields{fixed("button", "Go", nil)}},
 	}
-	for i, p := range patterns {
+	neighbours := match.Neighbours{}
+	for _, p := range patterns {
 		p.Path = script
 		p.Seal()
-		for _, earlier := range patterns[:i] {
-			match.TellApart(p, earlier)
-		}
+		neighbours.Add(p)
 		index.Add(script, p)
 	}
 	index.Sift((*match.Pattern).Needs)

@@ -218,9 +218,9 @@ func (r *ruler) hold(in *input) string {
 // source finds the input that a field holds. Equal text is not enough where the input's own field
 // is in the request too and the text is short, or where the field says what the request does.
 func (r *ruler) source(f field) (best *input) {
-	bestRank := 0
+	bestRank, name := 0, identifier(f.name, "")
 	for _, in := range r.entered {
-		named := identifier(f.name, "") == in.name || (in.step != nil && in.step.Field != "" && in.step.Field == f.name)
+		named := name == in.name || (in.step != nil && in.step.Field != "" && in.step.Field == f.name)
 		var fits bool
 		switch {
 		case in.is(page.Upload) || f.shape == file:
@@ -253,8 +253,8 @@ func (r *ruler) template(f field) *node {
 	rest := f.value
 	var inside []*input
 	for _, in := range r.entered {
-		whole := slices.ContainsFunc(r.fields, func(other field) bool { return in.equals(other.value) })
-		if in.is(page.Fill) && !whole && len(in.value) >= distinctive && strings.Count(rest, in.value) == 1 {
+		holdsWhole := func(other field) bool { return in.equals(other.value) }
+		if in.is(page.Fill) && len(in.value) >= distinctive && strings.Count(rest, in.value) == 1 && !slices.ContainsFunc(r.fields, holdsWhole) {
 			replacements, inside = append(replacements, in.value, "${inputs."+in.name+"}"), append(inside, in)
 			rest = strings.Replace(rest, in.value, " ", 1)
 		}

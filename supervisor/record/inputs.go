@@ -32,7 +32,11 @@ var (
 func (in *input) is(action page.Action) bool { return in.step != nil && in.step.Action == action }
 
 func (d *drafter) addInput(name, value string, s *step) *input {
-	name = unused(name, func(name string) bool { return d.inputNamed(name) != nil || slices.Contains(reserved, name) })
+	taken := make(map[string]bool, len(d.inputs))
+	for _, in := range d.inputs {
+		taken[in.name] = true
+	}
+	name = unused(name, func(name string) bool { return taken[name] || slices.Contains(reserved, name) })
 	d.inputs = append(d.inputs, &input{name: name, value: value, step: s})
 	return d.inputs[len(d.inputs)-1]
 }

@@ -60,14 +60,18 @@ func Import(r io.Reader, options Options) (Draft, error) {
 		return draft, err
 	}
 	options = draft.addresses(d, options)
-	if _, err := d.siteFile(options, block()); err != nil {
+	file, err := d.siteFile(options, block())
+	if err != nil {
 		return draft, fmt.Errorf("check --origin and --upstream: %w", err)
 	}
-	operations := block()
+	// The whole file is joined from the operations' texts, since the encoder keeps all that it has written.
+	file = append(file, "operations:\n"...)
+	headLength := len(file)
 	for _, e := range chosen {
 		operation, notes, err := d.operation(e, all)
+		var alone []byte
 		if err == nil {
-			_, err = d.siteFile(options, set(block(), e.name, operation))
+			alone, err = d.siteFile(options, set(block(), e.name, operation))
 		}
 		if err != nil {
 			draft.LeftOut++
@@ -75,7 +79,7 @@ func Import(r io.Reader, options Options) (Draft, error) {
 			continue
 		}
 		draft.Drafted++
-		set(operations, e.name, operation)
+		file = append(file, alone[headLength:]...)
 		for _, note := range notes {
 			draft.note("%s: %s", e.name, note)
 		}
@@ -83,9 +87,10 @@ func Import(r io.Reader, options Options) (Draft, error) {
 	if draft.Drafted == 0 {
 		return draft, errors.New("no operation could be drafted; write them by hand")
 	}
-	if draft.YAML, err = d.siteFile(options, operations); err != nil {
+	if err := firstFault(file); err != nil {
 		return draft, fmt.Errorf("choose fewer operations with --operation: %w", err)
 	}
+	draft.YAML = file
 	return draft, nil
 }
 
@@ -124,11 +129,15 @@ func (d *description) siteFile(options Options, operations *node) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	_, err = workflows.Parse("draft", file, workflows.Options{})
+	return file, firstFault(file)
+}
+
+func firstFault(file []byte) error {
+	_, err := workflows.Parse("draft", file, workflows.Options{})
 	if problems, ok := errors.AsType[workflows.Problems](err); ok {
-		return nil, errors.New(printable(problems[0].Cause))
+		return errors.New(printable(problems[0].Cause))
 	}
-	return file, err
+	return err
 }
 
 func firstServer(servers openapi3.Servers) *url.URL {

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"halfspan/guardian"
 	"halfspan/guardian/protocol"
@@ -95,14 +93,9 @@ func (f *forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
 	if sending == nil {
 		return f.upstream.RoundTrip(r)
 	}
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	response, err := f.upstream.SendOnce(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
-	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
-		response, err = nil, errors.Join(errors.New("the application switched protocols"), response.Body.Close())
-	}
+	response, err := f.upstream.SendOnce(r)
 	if err != nil {
-		sending.Fail(connected.Load())
+		sending.Fail(!errors.Is(err, upstream.ErrNotSent))
 	}
 	return response, err
 }

@@ -1,15 +1,20 @@
 // Package upstream connects to a site's application, with whatever proves that a request came
-// through Halfspan. It is the only place that knows when Go's HTTP client sends a request twice.
+// through Halfspan. Go's HTTP client sends some requests twice, so a dispatch never goes through it.
 package upstream
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
@@ -20,10 +25,10 @@ type Upstream struct {
 	site   *workflows.Site
 	secret string
 
-	shared *http.Transport
-	// Go replays a request on a reused connection unless it has a body that cannot be rewound.
-	// So a dispatch with a body may take a connection that was just in use, and any other gets its own.
-	recent, unshared *http.Transport
+	// Dispatches and plain reads take a connection from the pool. streams carries the rest: bodies
+	// that are still arriving, and upgrades.
+	pool    *pool
+	streams *http.Transport
 }
 
 // New reads the secret and certificates that the site file names.
@@ -38,24 +43,27 @@ func New(site *workflows.Site) (*Upstream, error) {
 			return nil, fmt.Errorf("upstream_auth: %w", err)
 		}
 	}
-	u.shared, u.recent, u.unshared = transport(config, limits.IdleUpstream), transport(config, limits.IdleDispatch), transport(config, 0)
+	u.streams, u.pool = transport(config), &pool{address: net.JoinHostPort(site.Upstream.Hostname(), cmp.Or(site.Upstream.Port(), site.Upstream.Scheme))}
+	if site.Upstream.Scheme == "https" {
+		config.ServerName, u.pool.secure = site.Upstream.Hostname(), config
+	}
 	return u, nil
 }
 
 // transport speaks HTTP/1 only, since HTTP/2 replays any method on some errors.
-func transport(config *tls.Config, idle time.Duration) *http.Transport {
+func transport(config *tls.Config) *http.Transport {
 	var http1 http.Protocols
 	http1.SetHTTP1(true)
 	return &http.Transport{
-		Protocols:             &http1,
-		DialContext:           (&net.Dialer{Timeout: limits.Dial}).DialContext,
-		TLSClientConfig:       config.Clone(),
-		TLSHandshakeTimeout:   limits.Dial,
-		DisableCompression:    true,
-		DisableKeepAlives:     idle == 0,
-		IdleConnTimeout:       idle,
-		MaxIdleConnsPerHost:   limits.IdleUpstreams,
-		ExpectContinueTimeout: time.Second,
+		Protocols:              &http1,
+		DialContext:            (&net.Dialer{Timeout: limits.Dial}).DialContext,
+		TLSClientConfig:        config.Clone(),
+		TLSHandshakeTimeout:    limits.Dial,
+		DisableCompression:     true,
+		IdleConnTimeout:        limits.IdleUpstream,
+		MaxResponseHeaderBytes: limits.ResponseHead,
+		MaxIdleConnsPerHost:    limits.IdleUpstreams,
+		ExpectContinueTimeout:  time.Second,
 	}
 }
 
@@ -83,17 +91,42 @@ func loadCertificates(config *tls.Config, auth *workflows.UpstreamAuth) error {
 // RoundTrip addresses the request to the application, in place, and sends it.
 func (u *Upstream) RoundTrip(r *http.Request) (*http.Response, error) {
 	u.address(r)
-	return u.shared.RoundTrip(r)
+	if !canPeek || !isPlainRead(r) {
+		return u.streams.RoundTrip(r)
+	}
+	for idleFor := limits.IdleUpstream; ; idleFor = 0 {
+		c, err := u.pool.take(r.Context(), idleFor)
+		if err != nil {
+			return nil, err
+		}
+		reused := !c.idleSince.IsZero()
+		// The application may have closed a kept connection just as the request went out.
+		if response, err := c.exchange(r); err == nil || !reused || c.heard || r.Context().Err() != nil {
+			return response, err
+		}
+	}
 }
 
-// SendOnce is RoundTrip for a request that must never be sent twice.
+func isPlainRead(r *http.Request) bool {
+	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && (r.Body == nil || r.Body == http.NoBody) && r.Header["Upgrade"] == nil
+}
+
+// ErrNotSent marks a failure that came before any of the request could have left.
+var ErrNotSent = errors.New("nothing was sent")
+
+// SendOnce is RoundTrip for a request that must never be sent twice. Its body must be in memory.
 func (u *Upstream) SendOnce(r *http.Request) (*http.Response, error) {
 	u.address(r)
-	r.GetBody = nil
-	if r.Body == nil || r.Body == http.NoBody || r.ContentLength <= 0 {
-		return u.unshared.RoundTrip(r)
+	for name, values := range r.Header {
+		if slices.ContainsFunc(values, func(value string) bool { return !httpguts.ValidHeaderFieldValue(value) }) {
+			return nil, fmt.Errorf("%w: header %s holds a control character", ErrNotSent, name)
+		}
 	}
-	return u.recent.RoundTrip(r)
+	c, err := u.pool.take(r.Context(), limits.IdleDispatch)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	return c.exchange(r)
 }
 
 func (u *Upstream) address(r *http.Request) {

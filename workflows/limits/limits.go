@@ -154,6 +154,8 @@ const (
 	Drain = Dispatch + Database
 	// Dial is how long the application may take to accept a connection.
 	Dial = 10 * time.Second
+	// ResponseHead is far more than the headers of any application's answer.
+	ResponseHead = 1 << 20
 	// IdleUpstreams is how many connections to the application are kept for reuse.
 	IdleUpstreams = 512
 	// IdleUpstream is how long one of them is kept, less than the 5 s of Apache and Node.

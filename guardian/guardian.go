@@ -7,9 +7,11 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"halfspan/guardian/permit"
 	"halfspan/store"
@@ -67,7 +69,10 @@ func New(ctx context.Context, o Options) (*Guardian, error) {
 func (g *Guardian) PublicKeys() []permit.PublicKey { return g.keys.PublicKeys() }
 
 // newID returns 100 random bits behind a prefix that says what they name.
-func newID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:20]) }
+func newID(prefix string) string {
+	// The time comes first, so that new rows go to the same few pages of an index of any size.
+	return prefix + "_" + strconv.FormatInt(time.Now().Unix(), 36) + strings.ToLower(rand.Text()[:20])
+}
 
 // isID reports whether text from outside could be one, and so is fit to look up.
 var isID = regexp.MustCompile(`^[a-z]_[\w-]{1,40}$`).MatchString

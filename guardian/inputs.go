@@ -2,18 +2,28 @@ package guardian
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
 
 	"halfspan/guardian/decide"
 	"halfspan/workflows/match"
 )
 
-func encodeValues(values match.Values) []byte {
-	encoded, _ := json.Marshal(values) //nolint:errchkjson // Values hold only strings and integers.
-	return encoded
-}
-
+// hashValues goes into stored keys, so it must not depend on how an encoder spells anything.
 func (s *Site) hashValues(values match.Values) string {
-	return s.g.keys.Fingerprint("inputs", string(encodeValues(values)))
+	parts := []string{"inputs"}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		switch v := values[name]; {
+		case v.File != nil:
+			parts = append(parts, name, "file", v.File.Name, v.File.Type, strconv.FormatInt(v.File.Size, 10), v.File.SHA256)
+		case v.List != nil:
+			parts = append(append(parts, name, strconv.Itoa(len(v.List))), v.List...)
+		default:
+			parts = append(parts, name, "text", v.Text)
+		}
+	}
+	return s.g.keys.Fingerprint(parts...)
 }
 
 // seal parts a job's inputs into those that may be stored, and the sensitive ones, encrypted.
@@ -29,7 +39,8 @@ func (s *Site) seal(taskID string, job decide.Job) (plain match.Values, sealed [
 	if len(sensitive) == 0 {
 		return plain, nil
 	}
-	return plain, s.g.keys.Seal(encodeValues(sensitive), taskID)
+	encoded, _ := json.Marshal(sensitive) //nolint:errchkjson // Values hold only strings and integers.
+	return plain, s.g.keys.Seal(encoded, taskID)
 }
 
 // recordable is a job's inputs with a keyed hash in place of each sensitive one.

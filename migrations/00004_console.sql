@@ -5,7 +5,3 @@ CREATE INDEX sessions_by_subject ON sessions (left(lower(subject), 200), opened_
 CREATE INDEX sessions_by_address ON sessions (address, opened_at, id);
 CREATE INDEX sessions_by_status ON sessions (status, opened_at, id);
 CREATE INDEX sessions_live ON sessions (expires_at) WHERE status = 'live';
-
-CREATE INDEX evidence_of_tasks ON evidence (session_id, seq) WHERE lines LIKE '%"kind":"task"%';
-CREATE INDEX evidence_of_outcomes ON evidence (session_id, seq) WHERE lines LIKE '%"kind":"outcome"%';
-CREATE INDEX dispatches_by_task ON dispatches (task);

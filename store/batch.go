@@ -2,10 +2,12 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"time"
+
+	"github.com/goccy/go-json"
 
 	"halfspan/workflows/limits"
 )
@@ -33,7 +35,6 @@ type doc struct {
 	docKey
 	before, after stored
 	value         any
-	zero          func() any
 }
 
 func (d *doc) edited() bool { return d.after.version != d.before.version }
@@ -75,7 +76,7 @@ func newBatch(now time.Time, known func(docKey) stored) *batch {
 func load[T any](b *batch, key docKey) *T {
 	d := b.docs[key]
 	if d == nil {
-		d = &doc{docKey: key, before: b.known(key), value: new(T), zero: func() any { return new(T) }}
+		d = &doc{docKey: key, before: b.known(key), value: new(T)}
 		if d.before.version != 0 {
 			if err := json.Unmarshal(d.before.state, d.value); err != nil {
 				panic(fmt.Errorf("stored document %q is damaged: %w", key.key, err))
@@ -100,22 +101,31 @@ func (b *batch) run(changes []*change) (broken *change, err error) {
 		c.answer = c.decide(&Tx{c.sessionID, b})
 	}
 	running = nil
+	blanks := map[reflect.Type][]byte{}
 	for _, d := range b.docs {
-		if err := d.encode(); err != nil {
+		if err := d.encode(blanks); err != nil {
 			return nil, err
 		}
 	}
 	return nil, nil
 }
 
-func (d *doc) encode() error {
+// encode gives the document a new version if it was edited, and no row if that left it blank.
+// blanks keeps the encoding of each type's zero value.
+func (d *doc) encode(blanks map[reflect.Type][]byte) error {
 	d.after = d.before
+	value := reflect.ValueOf(d.value).Elem()
+	if d.before.version == 0 && value.IsZero() {
+		return nil
+	}
 	state, err := json.Marshal(d.value)
 	if err != nil || bytes.Equal(state, d.before.state) {
 		return err
 	}
-	zero, err := json.Marshal(d.zero())
-	if bytes.Equal(state, zero) {
+	if blanks[value.Type()] == nil {
+		blanks[value.Type()], err = json.Marshal(reflect.New(value.Type()).Interface())
+	}
+	if bytes.Equal(state, blanks[value.Type()]) {
 		d.after = stored{}
 	} else {
 		d.after = stored{version: rand.Int64() | 1, state: state} //nolint:gosec // Unique, not secret.

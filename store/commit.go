@@ -15,12 +15,16 @@ import (
 const stillCurrent = `current_setting('halfspan.current')::boolean`
 
 const (
-	lockSessions = `SELECT count(*) FROM (SELECT FROM sessions WHERE id = ANY($1) ORDER BY id FOR UPDATE) locked`
-	lockShared   = `SELECT count(*) FROM (SELECT FROM shared WHERE key = ANY($1) ORDER BY key FOR UPDATE) locked`
+	// A row that changed while its lock was awaited is compared again, so it is not counted.
+	noteUnchanged = `SELECT CASE WHEN count(*) < cardinality($1::text[]) THEN set_config('halfspan.current', 'false', true) END FROM `
+	lockSessions  = noteUnchanged + `(SELECT FROM unnest($1::text[], $2::bigint[]) AS seen(id, version)
+		JOIN sessions USING (id, version) ORDER BY id FOR UPDATE OF sessions) locked`
+	lockShared = noteUnchanged + `(SELECT FROM unnest($1::text[], $2::bigint[]) AS seen(key, version)
+		JOIN shared USING (key, version) ORDER BY key FOR UPDATE OF shared) locked`
 
 	checkCurrent = `
 		SELECT now, set_config('halfspan.current', (
-			now > $1 AND now < $2
+			now > $1 AND now < $2 AND current_setting('halfspan.current', true) IS DISTINCT FROM 'false'
 			AND NOT EXISTS (SELECT FROM unnest($3::text[], $4::bigint[]) AS seen(id, version)
 				WHERE seen.version <> coalesce((SELECT version FROM sessions WHERE id = seen.id), 0))
 			AND NOT EXISTS (SELECT FROM unnest($5::text[], $6::bigint[]) AS seen(key, version)
@@ -54,22 +58,23 @@ type checked struct {
 	current bool
 }
 
-// commit returns the batch as one pipeline: lock sessions and then shared documents in key order,
-// check in the next statement that all it saw and every deadline still hold, and write. A row that
-// did not exist cannot be locked; a rival insert then fails on its primary key.
+// commit returns the batch as one pipeline: lock the sessions and then the shared documents that it
+// edits, in key order and at the versions it saw; check in the next statement that the rest of what
+// it saw and every deadline still hold; and write. A row that did not exist cannot be locked; a
+// rival insert then fails on its primary key.
 //
 // fresh names documents that this transaction has only just read, which need no second check
 // unless they are edited.
 func (b *batch) commit(fresh map[docKey]stored, result *checked) *pgx.Batch {
 	var seen, created, updated, deleted [2][]*doc
 	for key, d := range b.docs {
-		if _, ok := fresh[key]; !ok || d.edited() {
-			seen[d.table] = append(seen[d.table], d)
-		}
 		switch {
 		case !d.edited():
+			if _, ok := fresh[key]; !ok {
+				seen[d.table] = append(seen[d.table], d)
+			}
 		case d.before.version == 0:
-			created[d.table] = append(created[d.table], d)
+			seen[d.table], created[d.table] = append(seen[d.table], d), append(created[d.table], d)
 		case d.after.version == 0:
 			deleted[d.table] = append(deleted[d.table], d)
 		default:
@@ -83,8 +88,8 @@ func (b *batch) commit(fresh map[docKey]stored, result *checked) *pgx.Batch {
 			pipeline.Queue(sql, args(docs)...)
 		}
 	}
-	queue(lockSessions, updated[sessionsTable], keyArgs)
-	queue(lockShared, slices.Concat(updated[sharedTable], deleted[sharedTable]), keyArgs)
+	queue(lockSessions, updated[sessionsTable], versionArgs)
+	queue(lockShared, slices.Concat(updated[sharedTable], deleted[sharedTable]), versionArgs)
 	pipeline.Queue(checkCurrent, b.now.Add(-limits.ClockDrift), b.deadline,
 		keys(seen[sessionsTable]), seenVersions(seen[sessionsTable]),
 		keys(seen[sharedTable]), seenVersions(seen[sharedTable]),
@@ -99,7 +104,7 @@ func (b *batch) commit(fresh map[docKey]stored, result *checked) *pgx.Batch {
 		pipeline.Queue(insertEvidence,
 			column(rows, func(r *evidenceRows) string { return r.sessionID }),
 			column(rows, func(r *evidenceRows) int64 { return r.seq }),
-			column(rows, func(r *evidenceRows) string { return string(r.lines) }))
+			column(rows, func(r *evidenceRows) []byte { return r.lines }))
 	}
 	b.queueDispatches(pipeline)
 	for _, s := range b.statements {
@@ -111,6 +116,8 @@ func (b *batch) commit(fresh map[docKey]stored, result *checked) *pgx.Batch {
 func keys(docs []*doc) []string { return column(docs, func(d *doc) string { return d.key }) }
 func keyArgs(docs []*doc) []any { return []any{keys(docs)} }
 
+func versionArgs(docs []*doc) []any { return []any{keys(docs), seenVersions(docs)} }
+
 func seenVersions(docs []*doc) []int64 {
 	return column(docs, func(d *doc) int64 { return d.before.version })
 }
@@ -119,8 +126,8 @@ func newVersions(docs []*doc) []int64 {
 	return column(docs, func(d *doc) int64 { return d.after.version })
 }
 
-func newStates(docs []*doc) []string {
-	return column(docs, func(d *doc) string { return string(d.after.state) })
+func newStates(docs []*doc) [][]byte {
+	return column(docs, func(d *doc) []byte { return d.after.state })
 }
 
 func sessionArgs(docs []*doc) []any {

@@ -11,8 +11,8 @@ type Passage struct {
 // These narrow by text, so the caller must still look at each record's own kind and task.
 const (
 	selectPassages = `SELECT seq, lines FROM evidence WHERE session_id = $1 `
-	aboutTasks     = `AND lines LIKE '%"kind":"task"%' `    // as in the index evidence_of_tasks
-	aboutOutcomes  = `AND lines LIKE '%"kind":"outcome"%' ` // as in the index evidence_of_outcomes
+	aboutTasks     = `AND lines LIKE '%"kind":"task"%' `
+	aboutOutcomes  = `AND lines LIKE '%"kind":"outcome"%' `
 	namingTask     = `AND lines LIKE '%"task":"' || $2 || '"%' `
 )
 
@@ -46,7 +46,8 @@ type OutcomeCount struct {
 	Count         int64
 }
 
-// TaskOutcomes sums up the dispatches of some tasks.
-func (s *Store) TaskOutcomes(ctx context.Context, tasks []string) ([]OutcomeCount, error) {
-	return all[OutcomeCount](ctx, s, `SELECT task, outcome, count(*) FROM dispatches WHERE task = ANY($1) GROUP BY 1, 2 ORDER BY 1, 2`, tasks)
+// TaskOutcomes sums up, by task, the dispatches whose IDs have one of the prefixes.
+func (s *Store) TaskOutcomes(ctx context.Context, prefixes []string) ([]OutcomeCount, error) {
+	return all[OutcomeCount](ctx, s, `SELECT task, outcome, count FROM unnest($1::text[]) AS prefix, LATERAL (
+		SELECT task, outcome, count(*) FROM dispatches WHERE id > prefix AND id < prefix || '~' GROUP BY 1, 2) counts ORDER BY 1, 2`, prefixes)
 }

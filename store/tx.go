@@ -63,15 +63,14 @@ func Shared[T any](tx *Tx, key string) *T {
 	return load[T](tx.batch, docKey{sharedTable, key})
 }
 
-// Append adds record number seq to the session's evidence.
+// Append adds record number seq to the session's evidence. It keeps line.
 func (tx *Tx) Append(seq int64, line []byte) {
 	b := tx.batch
-	rows := b.evidence[tx.sessionID]
-	if rows == nil {
-		rows = &evidenceRows{sessionID: tx.sessionID, seq: seq}
-		b.evidence[tx.sessionID] = rows
+	if rows := b.evidence[tx.sessionID]; rows == nil {
+		b.evidence[tx.sessionID] = &evidenceRows{tx.sessionID, seq, append(line, '\n')}
+	} else {
+		rows.lines = append(append(rows.lines, line...), '\n')
 	}
-	rows.lines = append(append(rows.lines, line...), '\n')
 }
 
 // Notify tells every listener of topic once the change commits.

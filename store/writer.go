@@ -203,8 +203,8 @@ func (w *writer) lockAndRead(ctx context.Context, conn *pgxpool.Conn, failed *ba
 	}
 	pipeline := &pgx.Batch{}
 	pipeline.Queue(`BEGIN`)
-	pipeline.Queue(lockSessions, touched[sessionsTable])
-	pipeline.Queue(lockShared, edited[sharedTable])
+	pipeline.Queue(`SELECT FROM sessions WHERE id = ANY($1) ORDER BY id FOR UPDATE`, touched[sessionsTable])
+	pipeline.Queue(`SELECT FROM shared WHERE key = ANY($1) ORDER BY key FOR UPDATE`, edited[sharedTable])
 	pipeline.Queue(`SELECT 0, id, version, state FROM sessions WHERE id = ANY($1)
 		UNION ALL SELECT 1, key, version, state FROM shared WHERE key = ANY($2)`,
 		touched[sessionsTable], touched[sharedTable],

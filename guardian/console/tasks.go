@@ -7,6 +7,7 @@ import (
 
 	"halfspan/guardian/decide"
 	"halfspan/guardian/evidence"
+	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 )
@@ -25,16 +26,16 @@ func (c console) tasksBegunIn(ctx context.Context, passages ...store.Passage) ([
 		return nil, err
 	}
 	var tasks []task
-	var ids []string
+	var prefixes []string
 	for _, r := range records {
 		if r.Kind == evidence.Task && r.text("status") == string(protocol.TaskOpen) {
 			tasks = append(tasks, task{ID: r.Task, Workflow: r.text("workflow"), Goal: r.text("goal"), At: r.At, Inputs: r.members("inputs")})
-			ids = append(ids, r.Task)
+			prefixes = append(prefixes, permit.DispatchPrefix(r.Task))
 		}
 	}
-	outcomes, err := c.store.TaskOutcomes(ctx, ids)
+	outcomes, err := c.store.TaskOutcomes(ctx, prefixes)
 	for _, outcome := range outcomes {
-		t := &tasks[slices.Index(ids, outcome.Task)]
+		t := &tasks[slices.Index(prefixes, permit.DispatchPrefix(outcome.Task))]
 		t.Outcomes = append(t.Outcomes, outcome)
 	}
 	return tasks, err

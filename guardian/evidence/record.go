@@ -3,11 +3,13 @@
 package evidence
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // Version is the record format's version.
@@ -56,17 +58,20 @@ type Head struct {
 	Hash string `json:"hash"`
 }
 
-const hashMember = `,"hash":"`
+const (
+	hashMember = `,"hash":"`
+	usualLine  = 640 // bytes
+)
 
 // Append chains the record to the head, and returns its line. The hash is of the line's own bytes
 // up to its last member, so a verifier needs no canonical JSON.
 func (h *Head) Append(r Record[any]) []byte {
 	r.Version, r.Seq, r.Prev = Version, h.Seq+1, h.Hash
-	line, err := json.Marshal(r)
-	if err != nil {
+	encoded := bytes.NewBuffer(make([]byte, 0, usualLine))
+	if err := json.NewEncoder(encoded).Encode(&r); err != nil {
 		panic(fmt.Errorf("a %s record does not encode: %w", r.Kind, err))
 	}
-	line = line[:len(line)-1]
+	line := bytes.TrimSuffix(encoded.Bytes(), []byte("}\n"))
 	sum := sha256.Sum256(line)
 	h.Seq, h.Hash = r.Seq, hex.EncodeToString(sum[:])
 	return append(line, hashMember+h.Hash+`"}`...)

@@ -26,9 +26,11 @@ func (b *Body) Read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
-	tooLarge := protocol.Refuse(protocol.TooLarge, "This request's body may have %d bytes.", limit)
+	tooLarge := func() error {
+		return protocol.Refuse(protocol.TooLarge, "This request's body may have %d bytes.", limit)
+	}
 	if r.ContentLength > limit {
-		return nil, tooLarge
+		return nil, tooLarge()
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(limits.ReadJudgedBody)) // A host server may not support deadlines.
@@ -40,7 +42,7 @@ func (b *Body) Read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte
 	r.Body = rewound{io.MultiReader(bytes.NewReader(data.Bytes()), original), original}
 	switch {
 	case int64(data.Len()) > limit:
-		return nil, tooLarge
+		return nil, tooLarge()
 	case protocol.AsProblem(err) != nil:
 		return nil, err
 	case err != nil:

@@ -6,10 +6,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/ed25519"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -20,7 +17,7 @@ var encoding = base64.RawURLEncoding.Strict()
 // Keys are the contents of a key file.
 type Keys struct {
 	// The lasting key never rotates, since stored fingerprints must keep their meaning.
-	fingerprint []byte
+	fingerprint *macKey
 	sealing     cipher.AEAD
 
 	path     string
@@ -30,7 +27,7 @@ type Keys struct {
 
 type signingKey struct {
 	id      string
-	mac     []byte
+	mac     *macKey
 	private ed25519.PrivateKey
 }
 
@@ -45,7 +42,7 @@ func newKeys(path string, file keyFile) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keys{fingerprint: mac(file.Lasting, "fingerprint"), sealing: sealing, path: path}
+	k := &Keys{fingerprint: newMACKey(mac(file.Lasting, "fingerprint")), sealing: sealing, path: path}
 	k.ring.Store(newRing(file, "", nil))
 	return k, nil
 }
@@ -71,7 +68,7 @@ func lacksKey(id string) error {
 
 // Fingerprint is a keyed hash of parts, for values that may be compared but not kept.
 func (k *Keys) Fingerprint(parts ...string) string {
-	return encoding.EncodeToString(mac(k.fingerprint, parts...)[:18])
+	return encoding.EncodeToString(k.fingerprint.sum(parts...)[:18])
 }
 
 // Seal encrypts a value that an open task needs and the database must not reveal.
@@ -106,19 +103,4 @@ func (k *Keys) SignWithEach(message []byte) [][]byte {
 		signatures = append(signatures, ed25519.Sign(key.private, message))
 	}
 	return signatures
-}
-
-func mac(key []byte, parts ...string) []byte {
-	h := hmac.New(sha256.New, key)
-	h.Write(frame(parts))
-	return h.Sum(nil)
-}
-
-// frame joins parts so that no two lists give the same bytes.
-func frame(parts []string) []byte {
-	framed := make([]byte, 0, 256)
-	for _, part := range parts {
-		framed = append(binary.AppendUvarint(framed, uint64(len(part))), part...)
-	}
-	return framed
 }

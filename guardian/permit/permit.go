@@ -2,9 +2,11 @@ package permit
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // Claims are what a network permit binds.
@@ -33,9 +35,12 @@ func (c Claims) ExpiresAt() time.Time { return time.UnixMilli(c.Expires).UTC() }
 
 // DispatchID is the same for every permit of one send of one step.
 func (c Claims) DispatchID() string {
-	sum := sha256.Sum256(frame([]string{c.Task, c.Step, c.Operation, strconv.Itoa(c.Ordinal)}))
-	return "d_" + encoding.EncodeToString(sum[:18])
+	sum := sha256.Sum256(frame(make([]byte, 0, 128), []string{c.Task, c.Step, c.Operation, strconv.Itoa(c.Ordinal)}))
+	return DispatchPrefix(c.Task) + encoding.EncodeToString(sum[:9])
 }
+
+// DispatchPrefix begins the ID of each of a task's dispatches, so that they are stored together.
+func DispatchPrefix(task string) string { return "d_" + strings.TrimPrefix(task, "t_") + "_" }
 
 // Sign returns the permit for claims at the site with the given public origin.
 func (k *Keys) Sign(site string, claims Claims) string {

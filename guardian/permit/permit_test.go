@@ -32,7 +32,7 @@ func TestFrozenVectors(t *testing.T) {
 	keys := fixedKeys(t)
 	for _, vector := range [][2]string{
 		{keys.Fingerprint("login", site, "cookie"), "ldttiQOU5VJZWcQJBB3uEf4G"},
-		{claims.DispatchID(), "d_GImo9Y0q1Dk8n9FmtNJBB5eI"},
+		{claims.DispatchID(), "d_1_GImo9Y0q1Dk8"},
 		{keys.Sign(site, claims), "hsp1.k1.eyJzIjoic18xIiwidCI6InRfMSIsImciOjEsInAiOiJwXzEiLCJlIjoiY29uZmlybSIsIm8iOiJ0cmFuc2ZlciIsInIiOiJyIiwieCI6MTgwMDAwMDAwMDAwMH0.z20FhSBgA8yBQi3r35umkIc1mO4y7kpaSYMHyaDfrvo"},
 	} {
 		if vector[0] != vector[1] {

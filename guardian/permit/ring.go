@@ -43,7 +43,7 @@ type ring struct {
 func checkValue(secret []byte) string { return encoding.EncodeToString(mac(secret, "check")) }
 
 func (f fileKey) derive() signingKey {
-	return signingKey{f.ID, mac(f.Secret, "mac"), ed25519.NewKeyFromSeed(mac(f.Secret, "ed25519"))}
+	return signingKey{f.ID, newMACKey(mac(f.Secret, "mac")), ed25519.NewKeyFromSeed(mac(f.Secret, "ed25519"))}
 }
 
 func (key signingKey) public() PublicKey {

@@ -49,5 +49,5 @@ func (k *Keys) Open(kind Kind, site, token string) (payload string, ok bool) {
 
 func (key signingKey) issue(kind Kind, site, encoded string) string {
 	signed := string(kind) + "." + key.id + "." + encoded
-	return signed + "." + encoding.EncodeToString(mac(key.mac, site, signed))
+	return signed + "." + encoding.EncodeToString(key.mac.sum(site, signed))
 }

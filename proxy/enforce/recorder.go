@@ -100,8 +100,8 @@ func (rec *recorder) response() decide.Response {
 	if !known || rec.overflowed {
 		return response
 	}
-	if rec.held.Len() == 0 {
-		response.Unreadable = false
+	if rec.held.Len() == 0 || rec.Header()["Content-Encoding"] == nil {
+		response.Body, response.Unreadable = rec.held.Bytes(), false
 	} else if body, err := c.NewReader(bytes.NewReader(rec.held.Bytes())); err == nil {
 		defer body.Close()
 		response.Body, err = io.ReadAll(io.LimitReader(body, limits.JudgedAnswer+1))

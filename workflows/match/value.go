@@ -5,11 +5,12 @@ package match
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/goccy/go-json"
 )
 
 // A Value is an input in its one canonical form: a list if List is not nil, a file if File is

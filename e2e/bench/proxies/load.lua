@@ -1,4 +1,4 @@
--- For wrk. With a file of permits, a body and a count, it posts until that many have been answered.
+-- For wrk. The first argument names the load; with none, it is a plain GET.
 local ffi = require("ffi")
 ffi.cdef("typedef struct { long s, ns; } stamp; int clock_gettime(int, stamp *); int kill(int, int); int getpid();")
 
@@ -8,14 +8,24 @@ local function now()
   return tonumber(t.s) + tonumber(t.ns) / 1e9
 end
 
-local worker
-function setup(thread) worker = thread end
+local function post(path, body, name, value)
+  return wrk.format("POST", path, { ["Content-Type"] = "application/json", Host = wrk.headers.Host, [name] = value }, body)
+end
 
-function init(args)
-  if not args[1] then return end
+local loads = {}
+
+-- The same checked write, again and again.
+function loads.checks(body)
+  local one = post("/write", body, "Authorization", "Bearer agent")
+  request = function() return one end
+end
+
+-- Each line of the file is a permit and its body. It ends when count have been answered.
+function loads.writes(file, count)
   local requests, sent, answered, began = {}, 0, 0, nil
-  for permit in io.lines(args[1]) do
-    requests[#requests + 1] = wrk.format("POST", nil, { ["Content-Type"] = "application/json", ["Halfspan-Permit"] = permit, Host = wrk.headers.Host }, args[2])
+  for line in io.lines(file) do
+    local permit, body = line:match("(%S+) (.*)")
+    requests[#requests + 1] = post("/write", body, "Halfspan-Permit", permit)
   end
   request = function()
     sent, began = sent + 1, began or now()
@@ -23,16 +33,47 @@ function init(args)
   end
   response = function()
     answered = answered + 1
-    if answered == tonumber(args[3]) then
-      rate = answered / (now() - began)
+    if answered == tonumber(count) then
+      finished, seconds = answered, now() - began
       wrk.thread:stop()
       ffi.C.kill(ffi.C.getpid(), 2) -- Otherwise wrk waits out its whole duration.
     end
   end
 end
 
+-- Asks for a decision, and sends the write that it allows. Only the writes count.
+function loads.calls(credential, delegation)
+  local allowed, asked, run, padding = {}, 0, string.format("%020.6f", now()), string.rep("0", 200)
+  finished, denied = 0, 0
+  request = function()
+    asked = asked + 1
+    return table.remove(allowed) or post("/.halfspan/v1/decisions",
+      string.format('{"delegation":"%s","operation":"write","inputs":{"note":"%s%025d%s"}}', delegation, run, asked, padding), "Authorization", "Bearer " .. credential)
+  end
+  response = function(_, _, body)
+    if body:sub(1, 1) ~= "{" then
+      finished = finished + 1
+      return
+    end
+    local permit, note = body:match('"permit":"([^"]+)".*note\\":\\"([%d.]+)')
+    if permit then
+      allowed[#allowed + 1] = post("/write", '{"note":"' .. note .. '"}', "Halfspan-Permit", permit)
+    else
+      denied = denied + 1
+    end
+  end
+end
+
+local worker
+function setup(thread) worker = thread end
+
+function init(args)
+  if args[1] then loads[args[1]](args[2], args[3]) end
+end
+
 function done(summary, latency)
   local e = summary.errors
-  local rate = worker:get("rate") or summary.requests / summary.duration * 1e6
-  print(string.format("RESULT %f %f %d", rate, latency:percentile(99) / 1000, e.connect + e.read + e.write + e.status + e.timeout))
+  local finished = worker:get("finished") or summary.requests
+  print(string.format("RESULT %d %f %f %d", finished, worker:get("seconds") or summary.duration / 1e6, latency:percentile(99) / 1000,
+    e.connect + e.read + e.write + e.status + e.timeout + (worker:get("denied") or 0)))
 end

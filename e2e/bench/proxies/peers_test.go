@@ -3,8 +3,8 @@
 package proxies_test
 
 import (
+	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +17,7 @@ import (
 
 	"halfspan/e2e/rig"
 	"halfspan/guardian/protocol"
+	"halfspan/store/storetest"
 )
 
 // launch runs a server on a configuration file, in which ADDR stands for a free address and DIR for its folder.
@@ -63,15 +64,33 @@ func nginxWithService(t *testing.T, app, service string) string {
 		location = /check { internal; proxy_pass_request_body off; proxy_set_header Content-Length ""; proxy_set_header Connection ""; proxy_pass http://service; }`)
 }
 
-// caddy checks each request with service, if one is given.
-func caddy(t *testing.T, app, service string) string {
-	const pooled = "transport http {\nkeepalive_idle_conns_per_host 512\n}\n"
-	check := ""
-	if service != "" {
-		check = "forward_auth " + service + " {\nuri /check\n" + pooled + "}\n"
-	}
-	config := "{\nadmin off\nauto_https off\n}\nhttp://PORT {\nbind 127.0.0.1\n" + check + "reverse_proxy " + app + " {\n" + pooled + "}\n}\n"
+const caddyPool = "transport http {\nkeepalive_idle_conns_per_host 512\n}\n"
+
+// caddy forwards each request that passes the check, if one is given.
+func caddy(t *testing.T, app, check string) string {
+	config := "{\nadmin off\nauto_https off\n}\nhttp://PORT {\nbind 127.0.0.1\nroute {\n" + check + "reverse_proxy " + app + " {\n" + caddyPool + "}\n}\n}\n"
 	return launch(t, "Caddyfile", config, "caddy", "run", "--config", "DIR/Caddyfile")
+}
+
+func forwardAuth(service, path string) string {
+	return "forward_auth " + service + " {\nuri " + path + "\n" + caddyPool + "}\n"
+}
+
+// caddyWithOPA has OPA decide in its own authorization policy, since only there does a denial set the status.
+func caddyWithOPA(t *testing.T, app string) string {
+	const policy = `package system.authz
+		default allow := false
+		allow if { input.identity == "agent"; input.headers["X-Forwarded-Method"] == ["POST"]; input.headers["X-Forwarded-Uri"] == ["/write"] }`
+	opa := launch(t, "policy.rego", policy, "opa", "run", "--server", "--addr", "ADDR", "--log-level", "error", "--skip-version-check",
+		"--authentication", "token", "--authorization", "basic", "DIR/policy.rego")
+	address := caddy(t, app, forwardAuth(opa, "/v1/data/none"))
+	response, err := http.Post("http://"+address+"/write", "application/json", nil)
+	rig.Must(t, err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusUnauthorized {
+		t.Fatalf("a write with no token got %s", response.Status)
+	}
+	return address
 }
 
 func traefik(t *testing.T, app string) string {
@@ -80,26 +99,47 @@ func traefik(t *testing.T, app string) string {
 		"--global.checknewversion=false", "--global.sendanonymoususage=false")
 }
 
-// rowService passes a request if it can consume the row that its permit names, in one durable statement.
-func rowService(t *testing.T, databaseURL string) (address string, issue func(n int) []string) {
-	config, err := pgxpool.ParseConfig(databaseURL)
+// A rowService passes a request if it can consume the row that its permit names, in one durable statement.
+type rowService struct {
+	t       *testing.T
+	address string
+	pool    *pgxpool.Pool
+}
+
+func startRowService(t *testing.T) *rowService {
+	config, err := pgxpool.ParseConfig(storetest.URL(t))
 	rig.Must(t, err)
 	config.MaxConns = 16
-	pool, err := pgxpool.NewWithConfig(t.Context(), config)
+	s := &rowService{t: t}
+	s.pool, err = pgxpool.NewWithConfig(t.Context(), config)
 	rig.Must(t, err)
-	t.Cleanup(pool.Close)
-	_, err = pool.Exec(t.Context(), `CREATE TABLE permits (id text PRIMARY KEY, used boolean NOT NULL DEFAULT false)`)
+	t.Cleanup(s.pool.Close)
+	_, err = s.pool.Exec(t.Context(), `CREATE TABLE permits (id text PRIMARY KEY, used boolean NOT NULL DEFAULT false)`)
 	rig.Must(t, err)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		tag, err := pool.Exec(t.Context(), `UPDATE permits SET used = true WHERE id = $1 AND NOT used`, r.Header.Get(protocol.PermitHeader))
-		if err != nil || tag.RowsAffected() != 1 {
+		if s.consume(r.Header.Get(protocol.PermitHeader)) != nil {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	}))
 	t.Cleanup(server.Close)
-	return server.Listener.Addr().(*net.TCPAddr).String(), func(n int) (permits []string) {
-		rig.Must(t, pool.QueryRow(t.Context(), `WITH new AS (INSERT INTO permits SELECT gen_random_uuid() FROM generate_series(1, $1::int) RETURNING id)
-			SELECT array_agg(id) FROM new`, n).Scan(&permits))
-		return permits
+	s.address = server.Listener.Addr().String()
+	return s
+}
+
+func (s *rowService) consume(permit string) error {
+	tag, err := s.pool.Exec(s.t.Context(), `UPDATE permits SET used = true WHERE id = $1 AND NOT used`, permit)
+	if err == nil && tag.RowsAffected() != 1 {
+		return errors.New("no such unused permit")
 	}
+	return err
+}
+
+func (s *rowService) issue(n int) (issued []write) {
+	var permits []string
+	rig.Must(s.t, s.pool.QueryRow(s.t.Context(), `WITH new AS (INSERT INTO permits SELECT gen_random_uuid() FROM generate_series(1, $1::int) RETURNING id)
+		SELECT array_agg(id) FROM new`, n).Scan(&permits))
+	for _, permit := range permits {
+		issued = append(issued, write{permit, newBody()})
+	}
+	return issued
 }

@@ -111,10 +111,12 @@ func (p *Pruner) removeDue(ctx context.Context, tx pgx.Tx, ids []string, d *Chec
 	if err != nil || len(d.Pruned) == 0 {
 		return err
 	}
+	// The evidence names each dispatch, which spares every write an index of dispatches by session.
 	_, err = tx.Exec(ctx, `WITH
-		e AS (DELETE FROM evidence WHERE session_id = ANY($1)),
+		e AS (DELETE FROM evidence WHERE session_id = ANY($1) RETURNING lines),
 		h AS (DELETE FROM checkpoint_heads WHERE session_id = ANY($1)),
-		d AS (DELETE FROM dispatches WHERE session_id = ANY($1)),
+		d AS (DELETE FROM dispatches WHERE session_id = ANY($1)
+			AND id = ANY(ARRAY(SELECT split_part(named[1], '"', 4) FROM e, regexp_matches(lines, '"id":"d_[^"]+"', 'g') named))),
 		a AS (DELETE FROM approvals WHERE session_id = ANY($1))
 		DELETE FROM sessions WHERE id = ANY($1)`, column(d.Pruned, func(h Head) string { return h.Session }))
 	return err

@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: bench build demo eval test test-apps test-faults lint
+.PHONY: bench build demo eval soak test test-apps test-faults lint
 
 build:
 	go build -o bin/halfspan ./cmd/halfspan
@@ -37,3 +37,7 @@ eval: build
 bench:
 	@.ci/setup postgres browser npm proxies
 	PATH="$(CURDIR)/.tools/proxies/bin:$$PATH:/usr/sbin" go test -tags bench -p 1 -v -count=1 -timeout 30m ./e2e/bench/...
+
+soak:
+	@.ci/setup postgres browser
+	go test -tags soak -v -count=1 -timeout 0 ./e2e/bench/soak $(TESTFLAGS)

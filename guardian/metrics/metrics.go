@@ -5,6 +5,7 @@ package metrics
 import (
 	"log/slog"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -30,7 +31,9 @@ type Metrics struct {
 // New returns metrics at zero. ready is asked at each scrape.
 func New(ready func() bool) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry(), requests: map[trace.Class]prometheus.Counter{}}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// The other heap figures include garbage, so only this one shows a leak.
+	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:bytes$`)})
+	m.registry.MustRegister(collectors.NewGoCollector(liveHeap), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(m.registry)
 	counter := func(name, label, help string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Namespace: "halfspan", Name: name, Help: help}, []string{label})

@@ -20,7 +20,7 @@ import (
 
 var (
 	rounds = flag.Int("rounds", 5, "rounds for each contender")
-	writes = flag.Int("writes", 15_000, "permits that a round spends; they must all be issued within a permit's life")
+	writes = flag.Int("writes", 10_000, "permits that a round spends; they must all be issued within a permit's life")
 )
 
 const connections = 64

@@ -166,7 +166,7 @@ func (s *session) isFreshAt(ctx context.Context, target page.Target) bool {
 }
 
 func (s *session) isAt(ctx context.Context, target page.Target) bool {
-	look, err := s.tab.Observe(ctx, s.scope())
+	look, err := s.tab.Locate(ctx, s.scope())
 	if err != nil || look.Observation.Route != target.Route {
 		return false
 	}

@@ -71,7 +71,7 @@ func (s *session) runSignIn(ctx context.Context, steps []protocol.Step) error {
 
 // leaveSignIn waits for the sign-in pages to give way to the application.
 func (s *session) leaveSignIn(ctx context.Context, first, last string) error {
-	look, err := s.tab.Observe(ctx, s.scope())
+	look, err := s.tab.Locate(ctx, s.scope())
 	if err == nil && look.Observation.Route == last {
 		want := browser.Want{NotRoute: last}
 		if alerts, _ := s.tab.Alerts(ctx, s.manifest.Alerts); len(alerts) > 0 {
@@ -94,7 +94,7 @@ func (s *session) leaveSignIn(ctx context.Context, first, last string) error {
 // shows, since an application under a path keeps its cookies there.
 func (s *session) credentials(ctx context.Context) (protocol.Credentials, error) {
 	address := s.origin
-	if look, err := s.tab.Observe(ctx, s.scope()); err == nil && look.Address != nil && originOf(look.Address) == s.origin {
+	if look, err := s.tab.Locate(ctx, s.scope()); err == nil && look.Address != nil && originOf(look.Address) == s.origin {
 		address += look.Address.EscapedPath()
 	}
 	cookies, err := s.tab.Cookies(ctx, address)

@@ -151,6 +151,7 @@ func (v *Supervisor) find(id string) agentSession {
 
 // in runs call alone in its session. Nothing leaves it unredacted.
 func (v *Supervisor) in(ctx context.Context, id string, call func(agentSession) Result) Result {
+	defer v.tabs.busy()()
 	s := v.find(id)
 	if s != nil {
 		select {

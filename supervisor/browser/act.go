@@ -39,12 +39,11 @@ type answer struct {
 		Kind  string `json:"kind"`
 		Cause string `json:"cause"`
 	} `json:"refusal"`
-	Retry   bool   `json:"retry"` // the refusal may pass with time
-	Kind    string `json:"kind"`
-	Checked bool   `json:"checked"`
-	Found   bool   `json:"found"`
-	Empty   bool   `json:"empty"`
-	Point   point  `json:"point"`
+	Retry   bool  `json:"retry"` // the refusal may pass with time
+	Checked bool  `json:"checked"`
+	Found   bool  `json:"found"`
+	Empty   bool  `json:"empty"`
+	Point   point `json:"point"`
 }
 
 var refusalKinds = map[string]error{"changed": ErrChanged, "unusable": ErrUnusable, "value": ErrValue}
@@ -90,7 +89,7 @@ func (t *Tab) take(ctx context.Context, top *world, look *Look, step Step) (*act
 	a := &act{Step: step, tab: t}
 	began := time.Now()
 	for watching := false; ; watching = true {
-		fresh, err := t.look(ctx, top, look.scope, watching)
+		fresh, err := t.look(ctx, top, look.scope, looking{watch: watching, take: step.Control})
 		if err == nil {
 			err = fresh.Changed(look, step.Control)
 		}
@@ -100,10 +99,8 @@ func (t *Tab) take(ctx context.Context, top *world, look *Look, step Step) (*act
 		seen := fresh.sightings[step.Control]
 		obstacle := fresh.Observation.Control(step.Control).Obstacle(step.Action)
 		if obstacle == "" {
-			a.place = seen.place
-			taken, err := a.ask(ctx, "take", map[string]any{"query": seen.query, "element": seen.Element, "visible_name": seen.VisibleName})
-			a.kind, a.checked = taken.Kind, taken.Checked
-			return a, err
+			a.place, a.kind, a.checked = seen.place, seen.Kind, seen.Checked
+			return a, nil
 		}
 		if seen.Count != 1 || time.Since(began) >= limits.Obstacle {
 			return nil, a.refuse(ErrUnusable, obstacle)

@@ -29,6 +29,7 @@ type Options struct {
 // A Browser is one Chromium process with a temporary profile. It is safe for concurrent use.
 type Browser struct {
 	root    session
+	headed  bool
 	process *os.Process
 	exited  chan struct{}
 	close   func() error
@@ -57,6 +58,7 @@ func Launch(ctx context.Context, options Options) (*Browser, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", executable, err), profile.remove())
 	}
+	b.headed = options.Headed
 	var sweep sync.WaitGroup
 	sweep.Go(func() { sweepProfiles(filepath.Dir(profile.path)) })
 	b.close = sync.OnceValue(func() error {

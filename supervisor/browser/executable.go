@@ -95,11 +95,12 @@ func flags(options Options, profile string) []string {
 	}
 	if !options.Headed {
 		flags = append(flags, "--headless", "--window-size=1280,800", "--hide-scrollbars",
-			"--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu")
+			"--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu",
+			// With no GPU process, nothing is forked from this zygote.
+			"--no-unsandboxed-zygote")
 	}
 	if os.Geteuid() == 0 {
-		// Chromium's sandbox refuses to run as root, and the zygote exists for the sandbox.
-		flags = append(flags, "--no-sandbox", "--no-zygote")
+		flags = append(flags, "--no-sandbox") // The sandbox refuses to run as root.
 	}
 	return flags
 }

@@ -24,6 +24,7 @@ type sighting struct {
 	ReadOnly    bool   `json:"read_only"`
 	Covered     bool   `json:"covered"`
 	Checked     bool   `json:"checked"`
+	Kind        string `json:"kind"` // only of a control that was taken
 
 	document string
 	place    *place
@@ -85,7 +86,7 @@ func (f *finder) resolve(ctx context.Context, locator page.Locator, depth int) (
 
 // sight looks for locators, with one call to each document. It asks the top document last and
 // always, which brings its address up to date, and returns its id.
-func (f *finder) sight(ctx context.Context, locators []page.Locator, watch bool) (sightings []sighting, document string, err error) {
+func (f *finder) sight(ctx context.Context, locators []page.Locator, how looking) (sightings []sighting, document string, err error) {
 	sightings = make([]sighting, len(locators))
 	places := []*place{f.places[""]}
 	for i, locator := range locators {
@@ -109,12 +110,12 @@ func (f *finder) sight(ctx context.Context, locators []page.Locator, watch bool)
 			Document  string     `json:"document"`
 			Address   string     `json:"address"`
 			Sightings []sighting `json:"sightings"`
-		}](ctx, p.world, "look", map[string]any{"queries": queries, "watch": watch})
+		}](ctx, p.world, "look", map[string]any{"queries": queries, "watch": how.watch, "take": how.take != ""})
 		if err != nil {
 			return nil, "", err
 		}
 		for i, s := range seen.Sightings {
-			s.document, s.place, s.query = seen.Document, p, queries[i]
+			s.document, s.place = seen.Document, p
 			*wanted[i] = s
 		}
 		p.address, document = seen.Address, seen.Document

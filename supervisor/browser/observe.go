@@ -74,10 +74,24 @@ func (l *Look) samePage(other *Look) bool {
 
 // Observe looks at the page once.
 func (t *Tab) Observe(ctx context.Context, scope Scope) (*Look, error) {
-	return inPage(ctx, t, func(ctx context.Context, top *world) (*Look, error) { return t.look(ctx, top, scope, false) })
+	return inPage(ctx, t, func(ctx context.Context, top *world) (*Look, error) { return t.look(ctx, top, scope, looking{}) })
 }
 
-func (t *Tab) look(ctx context.Context, top *world, scope Scope, watch bool) (*Look, error) {
+// Locate is Observe for the route and the address alone: it looks for no control.
+func (t *Tab) Locate(ctx context.Context, scope Scope) (*Look, error) {
+	return inPage(ctx, t, func(ctx context.Context, top *world) (*Look, error) {
+		return t.look(ctx, top, scope, looking{routeOnly: true})
+	})
+}
+
+// A looking is how a look differs from a plain one.
+type looking struct {
+	watch     bool   // awaitChange may follow
+	routeOnly bool   // no control is looked for
+	take      string // this control alone is looked for, and handed to the observer for an action
+}
+
+func (t *Tab) look(ctx context.Context, top *world, scope Scope, how looking) (*Look, error) {
 	scope.Variables = maps.Clone(scope.Variables)
 	assumed := top.address
 	address, err := parseAddress(assumed)
@@ -89,11 +103,14 @@ func (t *Tab) look(ctx context.Context, top *world, scope Scope, watch bool) (*L
 	if address.Host != "" && (scope.Origin == "" || sameOrigin(scope.Origin, address)) {
 		l.route, tie = t.chooseRoute(ctx, top, page.Candidates(scope.Routes, address), scope.Variables)
 	}
+	var controls []page.Control
 	var locators []page.Locator
 	for _, control := range l.route.Controls {
-		locators = append(locators, control.Locator)
+		if !how.routeOnly && (how.take == "" || control.Name == how.take) {
+			controls, locators = append(controls, control), append(locators, control.Locator)
+		}
 	}
-	sightings, document, err := t.finder(top, l.route, scope.Variables).sight(ctx, locators, watch)
+	sightings, document, err := t.finder(top, l.route, scope.Variables).sight(ctx, locators, how)
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,7 +121,7 @@ func (t *Tab) look(ctx context.Context, top *world, scope Scope, watch bool) (*L
 	}
 	l.document = document
 	l.Observation = page.Observation{Route: l.route.Name, Template: l.route.Path.String(), Controls: []page.ControlState{}}
-	for i, control := range l.route.Controls {
+	for i, control := range controls {
 		s := sightings[i]
 		l.sightings[control.Name] = s
 		l.Observation.Controls = append(l.Observation.Controls, page.ControlState{
@@ -125,7 +142,7 @@ func (t *Tab) chooseRoute(ctx context.Context, top *world, candidates []page.Rou
 		}
 		marker := sighting{Count: 1}
 		if route.Marker != nil {
-			sightings, _, err := t.finder(top, route, variables).sight(ctx, []page.Locator{*route.Marker}, false)
+			sightings, _, err := t.finder(top, route, variables).sight(ctx, []page.Locator{*route.Marker}, looking{})
 			if err != nil {
 				return page.Route{}, err
 			}
@@ -192,7 +209,7 @@ func (t *Tab) Wait(ctx context.Context, scope Scope, want Want) (*Look, error) {
 	unobstructed := began
 	return inPage(ctx, t, func(ctx context.Context, top *world) (*Look, error) {
 		for watching, rests := want.Optional, false; ; watching = true {
-			l, err := t.look(ctx, top, scope, watching)
+			l, err := t.look(ctx, top, scope, looking{watch: watching})
 			if err != nil {
 				return nil, err
 			}

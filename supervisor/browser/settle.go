@@ -35,10 +35,7 @@ func (t *Tab) Settle(ctx context.Context) (activity Activity, err error) {
 	// The answer to one request may start the next, but a page that polls is never at rest.
 	var deadline time.Time
 	for round := 0; ; round++ {
-		var started int
-		var in *world
-		t.locked(func() { started, in = t.started, t.actedIn })
-		invalid, err := t.flush(ctx, in)
+		started, invalid, err := t.flush(ctx)
 		if err != nil {
 			return activity, err
 		}
@@ -59,8 +56,11 @@ func (t *Tab) Settle(ctx context.Context) (activity Activity, err error) {
 }
 
 // flush lets the page run its queued tasks, so that whatever they start has been announced.
-func (t *Tab) flush(ctx context.Context, actedIn *world) (bool, error) {
-	return inPage(ctx, t, func(ctx context.Context, top *world) (invalid bool, err error) {
+// started is the count of flights before those.
+func (t *Tab) flush(ctx context.Context) (started int, invalid bool, err error) {
+	invalid, err = inPage(ctx, t, func(ctx context.Context, top *world) (invalid bool, err error) {
+		var actedIn *world
+		t.locked(func() { started, actedIn = t.started, t.actedIn })
 		worlds := []*world{top}
 		if actedIn != nil && actedIn.frame != top.frame {
 			worlds = []*world{actedIn, top}
@@ -80,6 +80,7 @@ func (t *Tab) flush(ctx context.Context, actedIn *world) (bool, error) {
 		}
 		return invalid, nil
 	})
+	return started, invalid, err
 }
 
 func (t *Tab) inFlight(background bool) bool {

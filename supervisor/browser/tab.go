@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
 	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"halfspan/workflows/limits"
@@ -64,7 +65,7 @@ func (b *Browser) NewTab(ctx context.Context) (*Tab, error) {
 	post(b.root, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
 		Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: t.context, EventsEnabled: new(true),
 	})
-	err = do(ctx, b.root, target.CreateTarget, target.CreateTargetParams{URL: "about:blank", BrowserContextID: t.context})
+	err = do(ctx, b.root, target.CreateTarget, b.blankPage(t.context))
 	if err == nil {
 		err = t.until(ctx, func() bool { return t.page != nil })
 	}
@@ -76,6 +77,15 @@ func (b *Browser) NewTab(ctx context.Context) (*Tab, error) {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
+}
+
+// Warm has a blank Tab do what its first page would otherwise wait for: compile the observer, and
+// load fonts and the styles of form controls.
+func (t *Tab) Warm(ctx context.Context) error {
+	// Only a document whose own world has started gets the injected scripts.
+	post(t.page.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
+	_, err := inPage(ctx, t, func(ctx context.Context, top *world) (any, error) { return ask[any](ctx, top, "warm", nil) })
+	return err
 }
 
 // Close discards the Tab with its popups, cookies and storage.

@@ -3,9 +3,13 @@ package browser
 import (
 	"bytes"
 	"errors"
+	"image"
+	"image/png"
 	"net/http"
 	"strings"
 	"testing"
+
+	"halfspan/workflows/page"
 )
 
 func TestTabsAreApartUntilASignInIsCarriedOver(t *testing.T) {
@@ -36,8 +40,31 @@ func TestTabsAreApartUntilASignInIsCarriedOver(t *testing.T) {
 	f.wantText("[login=1|t]")
 	visit("/out", "/")
 	f.wantText("[login=1|undefined]")
-	if shot, err := f.Screenshot(t.Context()); err != nil || !bytes.HasPrefix(shot, []byte("\x89PNG")) {
-		t.Errorf("screenshot: %v", err)
+}
+
+func TestAPageHasItsWholeViewport(t *testing.T) {
+	t.Parallel()
+	f := open(t, pages{"/": `<p style="position: fixed; right: 0; bottom: 0; margin: 0; width: 300px; height: 99px; background: red"></p>
+		<script>new IntersectionObserver(([seen]) => requestAnimationFrame(() => {
+			seen.target.innerHTML = "<button>Go</button> " + [innerWidth, innerHeight, devicePixelRatio, seen.isIntersecting, document.visibilityState].join(" ")
+		})).observe(document.querySelector("p"))</script>`}, controls{"go": button("Go")})
+	f.do(Step{Control: "go", Action: page.Click})
+	f.wantText("1280 800 1 true visible")
+	shot, err := f.Screenshot(t.Context())
+	f.must(err)
+	picture, err := png.Decode(bytes.NewReader(shot))
+	f.must(err)
+	if r, g, _, _ := picture.At(1278, 798).RGBA(); picture.Bounds().Size() != image.Pt(1280, 800) || r != 0xffff || g != 0 {
+		t.Errorf("the screenshot is %v, and its far corner is %v", picture.Bounds(), picture.At(1278, 798))
+	}
+}
+
+func TestAWarmTabIsBlank(t *testing.T) {
+	t.Parallel()
+	f := serve(t, nil).openIn(shared, nil)
+	f.must(f.Warm(t.Context()))
+	if text, err := f.Text(t.Context()); text != "" || err != nil {
+		t.Errorf("it shows %q, %v", text, err)
 	}
 }
 

@@ -106,6 +106,7 @@ func (b *Browser) attached(e *target.EventAttachedToTarget) {
 		t.page = a
 		post(s, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: timersScript})
 		post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+		b.spreadViewport(s)
 		t.changed.raise()
 	default:
 		a.popup = true

@@ -30,6 +30,9 @@ const (
 	// Glance is the wait for what may rightly never come: an optional control, or a route at
 	// the landing page. It covers a client-side render, and ends early on a page at rest.
 	Glance = 750 * time.Millisecond
+	// Idle is the pause in calls after which a spare tab is made: longer than a script's, and
+	// shorter than a model's.
+	Idle = 100 * time.Millisecond
 	// SendWait is how long a page has to send what a step declares. It outlasts a debounce.
 	SendWait = 4 * time.Second
 	// FreshPage is how long an untouched page, or a manifest, is used without loading it again.

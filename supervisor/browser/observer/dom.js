@@ -79,15 +79,17 @@ function closest(el, test) {
 /** @type {(outer: Element, el: Element | null) => boolean} */
 const holds = (outer, el) => closest(el, (each) => each === outer) !== null;
 
+/** Leaves out the commonest of the elements that cannot have a shadow root. */
+const possibleHosts = ":not(td, tr, a, li, button, option, input, img, path)";
+
 /** The document and its open shadow roots.
  * @returns {Root[]} */
 function allRoots() {
   /** @type {Root[]} */
   const roots = [document];
   for (const root of roots) {
-    const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_ELEMENT);
-    for (let el = walker.nextNode(); el; el = walker.nextNode()) {
-      const shadow = shadowOf(/** @type {Element} */ (el));
+    for (const el of select(root, possibleHosts)) {
+      const shadow = shadowOf(el);
       if (shadow) roots.push(shadow);
     }
   }

@@ -113,7 +113,7 @@ const shownOptions = (survey) => survey.all(`${declaredOptions}, ${plainOptions}
  * @type {(survey: Survey, el: Element, wanted: string, shownBefore: Set<Element> | null) => Element | Refusal} */
 function customOption(survey, el, wanted, shownBefore) {
   const shown = shownOptions(survey);
-  let options = inside(shown, [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")]);
+  let options = inside(survey, shown, [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")]);
   if (!shownBefore) options = options.filter((option) => is(option, declaredOptions));
   else if (options.length === 0) options = shown.filter((option) => !shownBefore.has(option));
   const declared = options.filter((option) => is(option, declaredOptions));

@@ -20,7 +20,6 @@
 
 const rowSelector = "tr, li, [role=row], [role=listitem]";
 const testIDAttributes = ["data-testid", "data-test-id", "data-test"];
-const labelled = "input:not([type=hidden]), select, textarea, button, output, meter, progress, [aria-label], [aria-labelledby]";
 
 /** Fills a locator's variables in, or returns null if one is unbound.
  * @type {(locator: Locator, variables: Record<string, string>) => Locator | null} */
@@ -65,15 +64,15 @@ function locate(survey, { chain, variables }) {
 function matchesOf(survey, locator, containers) {
   const { role, name, label, placeholder, test_id: testID, text, row } = locator;
   let found = candidatesOf(survey, locator);
-  if (containers) found = inside(found, containers);
+  if (containers) found = inside(survey, found, containers);
   const rows = row === undefined ? null : rowsWith(survey, row, found);
-  if (rows) found = inside(found, rows, true);
+  if (rows) found = inside(survey, found, rows, true);
   if (placeholder !== undefined) {
     found = found.filter((el) => collapse(attribute(el, "placeholder") ?? attribute(el, "aria-placeholder") ?? "") === placeholder);
   }
   if (testID !== undefined) found = found.filter((el) => testIDAttributes.some((each) => attribute(el, each) === testID));
   if (text !== undefined) found = found.filter((el) => hasText(el, text));
-  if (label !== undefined) found = named(found, label, (el, generated) => survey.labelTexts(el, generated));
+  if (label !== undefined) found = named(found, label, (el, generated) => (generated ? survey.labelTexts(el, true) : (survey.labelled.get(el) ?? [])));
   if (name !== undefined) {
     found = found.filter((el) => couldBeNamed(survey, el, name));
     found = named(found, name, (el, generated) => [survey.nameOf(el, role ?? roleOf(el), generated)]);
@@ -91,9 +90,9 @@ function candidatesOf(survey, { role, label, placeholder, test_id: testID, css, 
     role && roleSelector(role),
     testID !== undefined && testIDAttributes.map((each) => `[${each}]`).join(),
     placeholder !== undefined && "[placeholder], [aria-placeholder]",
-    label !== undefined && labelled,
   ].filter((each) => typeof each === "string");
   if (selectors.length === 0) {
+    if (label !== undefined) return [...survey.labelled.keys()];
     if (text !== undefined) return withText(survey, text);
     return row === undefined ? [] : rowsWith(survey, row, []);
   }
@@ -106,8 +105,12 @@ function candidatesOf(survey, { role, label, placeholder, test_id: testID, css, 
   }
 }
 
-/** @type {(found: Element[], containers: Element[], orSelf?: boolean) => Element[]} */
-function inside(found, containers, orSelf) {
+/** @type {(survey: Survey, found: Element[], containers: Element[], orSelf?: boolean) => Element[]} */
+function inside(survey, found, containers, orSelf) {
+  // With no shadow root, elements are drawn as they are nested, and the browser's own test is quicker.
+  if (containers.length === 1 && survey.roots.length === 1) {
+    return found.filter((el) => Node.prototype.contains.call(containers[0], el) && (orSelf || el !== containers[0]));
+  }
   const set = new Set(containers);
   return found.filter((el) => closest(orSelf ? el : parentOf(el), (each) => set.has(each)));
 }

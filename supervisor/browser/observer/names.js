@@ -132,6 +132,10 @@ class Survey {
   #roots;
   /** @type {Map<Element, Element[]> | undefined} */
   #labels;
+  /** @type {Map<string, Element[]>} */
+  #selected = new Map();
+  /** @type {Map<Element, string[]> | undefined} */
+  #labelled;
 
   get roots() {
     return (this.#roots ??= allRoots());
@@ -139,12 +143,14 @@ class Survey {
 
   /** @param {string} selector */
   all(selector) {
-    return this.roots.flatMap((root) => select(root, selector));
+    const found = this.#selected.get(selector) ?? this.roots.flatMap((root) => select(root, selector));
+    this.#selected.set(selector, found);
+    return found;
   }
 
   /** An element's own `labels` searches the document each time, which is quadratic on a long form.
-   * @param {Element} el */
-  labelsOf(el) {
+   * @returns {Map<Element, Element[]>} */
+  get labels() {
     if (!this.#labels) {
       this.#labels = new Map();
       for (const label of this.all("label")) {
@@ -152,7 +158,19 @@ class Survey {
         if (control) this.#labels.set(control, [...(this.#labels.get(control) ?? []), label]);
       }
     }
-    return this.#labels.get(el) ?? [];
+    return this.#labels;
+  }
+
+  /** @param {Element} el */
+  labelsOf(el) {
+    return this.labels.get(el) ?? [];
+  }
+
+  /** The elements that have a label, with its plain texts: read once for all the fields of a form. */
+  get labelled() {
+    return (this.#labelled ??= new Map(
+      [...this.labels.keys(), ...this.all("[aria-label], [aria-labelledby]")].map((el) => [el, this.labelTexts(el, false)]),
+    ));
   }
 
   /** Every text that labels an element, the one that names it first.

@@ -53,6 +53,14 @@ function recheckExpected() {
   return found instanceof Element ? null : found;
 }
 
+/** @type {(el: Element, seen: Expected) => { kind: string, checked: boolean }} */
+function takeUp(el, seen) {
+  [expected, actedOn, guard, choice] = [seen, el, null, { shownBefore: null }];
+  openedInput = null;
+  invalidFields.clear();
+  return { kind: kindOf(el), checked: isChecked(el) };
+}
+
 /** @returns {Element} */
 function control() {
   if (!actedOn) throw new Error("no control was taken");
@@ -91,10 +99,33 @@ const observer = {
     return location.href;
   },
 
-  /** @param {{ queries: Query[], watch: boolean }} request */
+  /** Works a small form in a blank document, and leaves it blank. */
+  async warm() {
+    if (location.href !== "about:blank") return;
+    document.body.innerHTML = `<style>p, p * { font: 1em sans-serif } b { font-weight: bold }</style><form><h1>a</h1>
+      <p><b>a</b> <label>b <input></label> <input type=password value=a> <select><option>a</select> <button>c</button></form>`;
+    for (const locator of [{ role: "button", name: "c" }, { label: "b" }]) {
+      observer.look({ queries: [{ chain: [locator], variables: {} }], take: true });
+      observer.aim({ clicks: 0, framed: false });
+    }
+    observer.focus({ replace: true });
+    document.execCommand("insertText", false, "a");
+    await observer.commit("a");
+    await new Promise(requestAnimationFrame);
+    await nextTask();
+    document.body.replaceChildren();
+  },
+
+  /** `take` also takes a single query's match, for a caller that checks it before going on.
+   * @param {{ queries: Query[], watch?: boolean, take?: boolean }} request */
   look(request) {
     const survey = new Survey();
-    const sightings = request.queries.map((query) => sight(survey, query));
+    const sightings = request.queries.map((query) => {
+      const found = locate(survey, query);
+      const seen = sight(survey, found);
+      const { element, visible_name = "" } = seen;
+      return request.take && element ? { ...seen, ...takeUp(found[0], { query, element, visible_name }) } : seen;
+    });
     if (request.watch) watch(survey);
     return { document: documentID, address: location.href, sightings };
   },
@@ -134,11 +165,7 @@ const observer = {
    * @param {Expected} seen */
   take(seen) {
     const el = findAgain(new Survey(), seen);
-    if (!(el instanceof Element)) return { refusal: el };
-    [expected, actedOn, guard, choice] = [seen, el, null, { shownBefore: null }];
-    openedInput = null;
-    invalidFields.clear();
-    return { kind: kindOf(el), checked: isChecked(el) };
+    return el instanceof Element ? takeUp(el, seen) : { refusal: el };
   },
 
   /** Scrolls to the control and guards it for clicks. A frame's parents must scroll too.

@@ -42,9 +42,8 @@ const isChecked = (el) => is(el, "input:checked, [aria-checked=true], [aria-pres
 /** @type {(el: Element) => boolean} */
 const isDisabled = (el) => is(el, ":disabled") || closest(el, (each) => is(each, "[aria-disabled=true], [inert]")) !== null;
 
-/** @type {(survey: Survey, query: Query) => Sighting} */
-function sight(survey, query) {
-  const found = locate(survey, query);
+/** @type {(survey: Survey, found: Element[]) => Sighting} */
+function sight(survey, found) {
   if (found.length !== 1) return { count: found.length };
   const [el] = found;
   const face = faceOf(survey, el);

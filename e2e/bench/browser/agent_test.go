@@ -36,11 +36,13 @@ type agent struct {
 	t      *testing.T
 	client *client.Client
 	// dir is the server's working directory.
-	dir string
+	dir     string
+	started time.Time
 }
 
 func connect(t *testing.T, server *exec.Cmd) *agent {
 	t.Helper()
+	started := time.Now()
 	prepared := func(context.Context, string, []string, []string) (*exec.Cmd, error) { return server, nil }
 	c, err := client.NewStdioMCPClientWithOptions(server.Path, nil, nil, transport.WithCommandFunc(prepared))
 	rig.Must(t, err)
@@ -48,7 +50,14 @@ func connect(t *testing.T, server *exec.Cmd) *agent {
 	defer cancel()
 	_, err = c.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "bench", Version: "1"}}})
 	rig.Must(t, err)
-	return &agent{t: t, client: c, dir: server.Dir}
+	return &agent{t: t, client: c, dir: server.Dir, started: started}
+}
+
+// spend returns what work cost.
+func (a *agent) spend(work func()) cost {
+	a.cost = cost{}
+	work()
+	return a.cost
 }
 
 // call returns a tool's text and its structured result. Only the text counts as read.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"halfspan/e2e/bank"
@@ -15,39 +16,90 @@ import (
 	"halfspan/supervisor"
 )
 
-func halfspan(t *testing.T, shell string) *contestant {
+// supervising runs halfspan with the arguments, on the browser.
+func supervising(t *testing.T, browser string, args ...string) *contestant {
 	t.Helper()
-	demo, owner := rig.ServeDemo(t, nil), softkey.New()
-	rig.Must(t, owner.Enrol(t.Context(), demo.Invite))
 	// A copy shares no pages with the demo's process, which would lower its PSS.
 	binary := filepath.Join(t.TempDir(), "halfspan")
-	rig.Must(t, exec.Command("cp", demo.MCP.Command, binary).Run())
+	rig.Must(t, exec.Command("cp", rig.Binary(t), binary).Run())
 	return &contestant{
 		name: "Halfspan",
-		bank: func(*testing.T) string { return demo.Upstream },
 		server: func() *exec.Cmd {
-			server := exec.Command(binary, demo.MCP.Args...)
-			server.Env = append(os.Environ(), "HALFSPAN_BROWSER="+shell)
+			server := exec.Command(binary, args...)
+			server.Env = append(os.Environ(), "HALFSPAN_BROWSER="+browser)
 			return server
-		},
-		open: func(a *agent, _ string) { a.supervised("open_site", supervisor.OK, arguments{}) },
-		transfer: func(a *agent, _ string, order bank.Order) {
-			session := a.supervised("open_site", supervisor.OK, arguments{}).Session
-			task := a.supervised("start_task", supervisor.OK, arguments{"session": session, "workflow": "transfer", "goal": "Save", "inputs": order})
-			rig.Must(a.t, owner.Approve(a.t.Context(), task.Approval.URL))
-			seen := a.supervised("await_decision", supervisor.Approved, arguments{"session": session})
-			a.supervised("propose", supervisor.Done, arguments{"session": session, "observation": seen.Observation.ID, "explanation": "As asked.", "steps": task.Steps})
 		},
 	}
 }
 
-func (a *agent) supervised(tool string, want supervisor.Status, with arguments) (result supervisor.Result) {
+// halfspan works the bank of a running demo.
+func halfspan(t *testing.T, shell string) *contestant {
+	t.Helper()
+	demo, owner := rig.ServeDemo(t, nil), softkey.New()
+	rig.Must(t, owner.Enrol(t.Context(), demo.Invite))
+	var signing sync.Mutex // A passkey signs one thing at a time.
+	approve := func(a *agent, link string) {
+		signing.Lock()
+		defer signing.Unlock()
+		rig.Must(a.t, owner.Approve(a.t.Context(), link))
+	}
+	c := supervising(t, shell, demo.MCP.Args...)
+	c.bank = func(*testing.T) string { return demo.Upstream }
+	c.open = func(a *agent, _ string) {
+		if route := a.openSite().last.Observation.Route; route != "accounts" {
+			a.t.Fatalf("the session shows %q, and is not signed in", route)
+		}
+	}
+	c.transfer = func(a *agent, _ string, order bank.Order) {
+		s := a.openSite()
+		task := s.start("transfer", order)
+		approve(a, task.Approval.URL)
+		s.call("await_decision", supervisor.Approved, arguments{})
+		s.propose(task)
+	}
+	return c
+}
+
+// A session is one of an agent's with Halfspan.
+type session struct {
+	agent *agent
+	id    string
+	// last is the latest result that had an observation.
+	last supervisor.Result
+}
+
+func (a *agent) openSite() *session {
 	a.t.Helper()
-	text, structured := a.call(tool, with)
+	s := &session{agent: a}
+	s.id = s.call("open_site", supervisor.OK, arguments{}).Session
+	return s
+}
+
+// call fails the test unless the result has the wanted status, and no code.
+func (s *session) call(tool string, want supervisor.Status, with arguments) (result supervisor.Result) {
+	t := s.agent.t
+	t.Helper()
+	if s.id != "" {
+		with["session"] = s.id
+	}
+	text, structured := s.agent.call(tool, with)
 	encoded, err := json.Marshal(structured)
-	rig.Must(a.t, err)
-	if rig.Must(a.t, json.Unmarshal(encoded, &result)); result.Status != want {
-		a.t.Fatalf("%s: %s", tool, text)
+	rig.Must(t, err)
+	if rig.Must(t, json.Unmarshal(encoded, &result)); result.Status != want || result.Code != "" {
+		t.Fatalf("%s: %s", tool, text)
+	}
+	if result.Observation != nil {
+		s.last = result
 	}
 	return result
+}
+
+func (s *session) start(workflow string, inputs any) supervisor.Result {
+	s.agent.t.Helper()
+	return s.call("start_task", supervisor.OK, arguments{"workflow": workflow, "goal": "Save", "inputs": inputs})
+}
+
+func (s *session) propose(task supervisor.Result) supervisor.Result {
+	s.agent.t.Helper()
+	return s.call("propose", supervisor.Done, arguments{"observation": s.last.Observation.ID, "explanation": "As asked.", "steps": task.Steps})
 }

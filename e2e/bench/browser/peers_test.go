@@ -27,8 +27,16 @@ type click struct{ role, label, leadsTo string }
 // A driver works a peer's tools. Each step returns the snapshot of the page that it ends on.
 type driver struct {
 	visit func(a *agent, url string) (page string)
+	// look returns a new snapshot of the page.
+	look func(a *agent) (page string)
 	// submit fills in the fields, if any, and clicks a link or button.
 	submit func(a *agent, page string, fields []field, c click) (next string)
+}
+
+func newBank(t *testing.T) string {
+	server := httptest.NewServer(bank.New(bank.Options{}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 // peer runs the command with a home of its own, straight against a new bank each time.
@@ -47,18 +55,16 @@ func peer(t *testing.T, name string, d driver, env []string, command string, arg
 	}
 	return &contestant{
 		name: name,
-		bank: func(t *testing.T) string {
-			server := httptest.NewServer(bank.New(bank.Options{}))
-			t.Cleanup(server.Close)
-			return server.URL
-		},
+		bank: newBank,
 		server: func() *exec.Cmd {
 			server := exec.Command(command, args...)
 			server.Dir = home
 			server.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home}, env...)
 			return server
 		},
-		open: func(a *agent, origin string) { open(a, origin) },
+		open:    func(a *agent, origin string) { open(a, origin) },
+		visit:   d.visit,
+		observe: d.look,
 		transfer: func(a *agent, origin string, order bank.Order) {
 			page := d.submit(a, open(a, origin), []field{{"textbox", "User name", bank.User}, {"textbox", "Password", bank.Password}}, click{"button", "Sign in", "Recent transfers"})
 			page = d.submit(a, page, nil, click{"link", "New transfer", "Memo"})
@@ -94,10 +100,11 @@ func asRoot(flag string) []string {
 	return nil
 }
 
+// peers are each at their fastest.
 func peers(t *testing.T, browser string) []*contestant {
 	t.Helper()
+	output(t, "npm", "install", "--prefer-offline", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
 	return []*contestant{
-		playwright(t, "Playwright MCP", browser),
 		playwright(t, "Playwright MCP, tuned", browser, "--isolated", "--timeout-settle", "0", "--codegen", "none"),
 		devtools(t, browser),
 		agentBrowser(t, browser),
@@ -112,6 +119,10 @@ func playwright(t *testing.T, name, browser string, tuning ...string) *contestan
 	}
 	d := driver{
 		visit: func(a *agent, url string) string { return snapshotAfter(a, "browser_navigate", arguments{"url": url}) },
+		look: func(a *agent) string {
+			page, _ := a.call("browser_snapshot", arguments{})
+			return page
+		},
 		submit: func(a *agent, page string, fields []field, c click) string {
 			var form []arguments
 			for _, f := range fields {
@@ -130,11 +141,15 @@ func playwright(t *testing.T, name, browser string, tuning ...string) *contestan
 func devtools(t *testing.T, browser string) *contestant {
 	t.Helper()
 	const tab = 1 // The browser starts with it.
+	look := func(a *agent) string {
+		page, _ := a.call("take_snapshot", arguments{"pageId": tab})
+		return page
+	}
 	d := driver{
+		look: look,
 		visit: func(a *agent, url string) string {
 			a.call("navigate_page", arguments{"pageId": tab, "type": "url", "url": url})
-			page, _ := a.call("take_snapshot", arguments{"pageId": tab})
-			return page
+			return look(a)
 		},
 		submit: func(a *agent, page string, fields []field, c click) string {
 			uid := func(role, label string) string { return a.find(page, fmt.Sprintf(`uid=(\S+) %s %q`, role, label)) }
@@ -162,6 +177,7 @@ func agentBrowser(t *testing.T, browser string) *contestant {
 	}
 	d := driver{
 		visit: func(a *agent, url string) string { return snapshotAfter(a, []string{"open", url}) },
+		look:  func(a *agent) string { return snapshotAfter(a) },
 		submit: func(a *agent, page string, fields []field, c click) string {
 			var commands [][]string
 			for _, f := range fields {

@@ -43,30 +43,33 @@ func (s *Store) Session(ctx context.Context, id string) (SessionSummary, error) 
 	return one[SessionSummary](ctx, s, `SELECT `+sessionColumns+` FROM sessions WHERE id = $1 AND site <> ''`, id)
 }
 
-// Sessions lists agents' sessions, newest first.
+// Sessions lists agents' sessions, newest first. With no text, expired ones come latest to expire first.
 func (s *Store) Sessions(ctx context.Context, search SessionSearch) ([]SessionSummary, error) {
 	now, err := s.Now(ctx) // As a value, it tells the planner how few sessions are live.
 	if err != nil {
 		return nil, err
 	}
-	where := `site <> ''`
+	where, by, text := `site <> ''`, `opened_at`, strings.TrimSpace(search.Text)
 	switch search.Status {
 	case "":
 	case "live":
 		where += ` AND status = 'live' AND expires_at > @now`
 	case "expired":
 		where += ` AND status = 'live' AND expires_at <= @now`
+		if text == "" {
+			by = `expires_at` // In order of opening, every live session would be read first.
+		}
 	default:
 		where += ` AND status = @status`
 	}
 	if search.After != "" {
-		where += ` AND (opened_at, id) < ((SELECT opened_at FROM sessions WHERE id = @after), @after)`
+		where += ` AND (` + by + `, id) < ((SELECT ` + by + ` FROM sessions WHERE id = @after), @after)`
 	}
-	const newest = ` ORDER BY opened_at DESC, id DESC LIMIT @limit`
+	newest := ` ORDER BY ` + by + ` DESC, id DESC LIMIT @limit`
 	matching := func(condition string) string {
 		return `(SELECT ` + sessionColumns + ` FROM sessions WHERE ` + where + ` AND ` + condition + newest + `)`
 	}
-	text, sql := strings.TrimSpace(search.Text), matching(`true`)
+	sql := matching(`true`)
 	if text != "" { // Each part reads one index in order, which OR would not.
 		sql = matching(`id IN (@text, lower(@text))`) + ` UNION ` + matching(`address = lower(@text)`) + ` UNION ` +
 			matching(`left(lower(subject), 200) = left(lower(@text), 200) AND lower(subject) = lower(@text)`) + newest

@@ -3,9 +3,11 @@ package console_test
 import (
 	"io"
 	"regexp"
+	"slices"
 	"testing"
 
 	"halfspan/e2e/rig"
+	"halfspan/store"
 	"halfspan/store/storetest"
 )
 
@@ -42,5 +44,24 @@ func TestLongListsArePagedWithoutLoss(t *testing.T) {
 		if items != want.items || len(seen) != items || pages != want.pages {
 			t.Errorf("%s shows %d items, %d distinct, on %d pages; want %v", path, items, len(seen), pages, want)
 		}
+	}
+}
+
+func TestExpiredSessionsArePagedByTheirExpiry(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.StartBank(t)
+	addSessions(t, r, 4)
+	storetest.Exec(t, r.DatabaseURL, `UPDATE sessions SET status = 'live', expires_at = now() - interval '1 hour' *
+		CASE id WHEN 's_old1' THEN 2 WHEN 's_old2' THEN -1 ELSE 1 END WHERE site <> ''`)
+	var listed []string
+	for search := (store.SessionSearch{Status: "expired", Limit: 1}); len(listed) < 5; {
+		page, err := r.Store.Sessions(t.Context(), search)
+		if rig.Must(t, err); len(page) == 0 {
+			break
+		}
+		listed, search.After = append(listed, page[0].ID), page[0].ID
+	}
+	if !slices.Equal(listed, []string{"s_old4", "s_old3", "s_old1"}) {
+		t.Errorf("got %q", listed)
 	}
 }

@@ -65,7 +65,7 @@ func BenchmarkIdentify(b *testing.B) {
 				b.Fatal(got)
 			}
 			for b.Loop() {
-				site.Identify(r)
+				_, _ = site.Identify(r)
 			}
 		})
 	}

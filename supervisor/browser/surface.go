@@ -10,7 +10,7 @@ import (
 // corner. The page sees no difference, and a screenshot draws the rest.
 const (
 	viewportWidth, viewportHeight = 1280, 800
-	drawnCorner                   = 64
+	drawnCorner                   = 200 // Full Chromium takes its toolbar from this, and cannot draw an empty page.
 )
 
 func (b *Browser) blankPage(in cdp.BrowserContextID) target.CreateTargetParams {

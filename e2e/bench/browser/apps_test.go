@@ -79,7 +79,7 @@ func timeJobs(t *testing.T, application string, site *apps.Site, secrets map[str
 	rig.Must(t, os.WriteFile(secretsFile, encoded, 0o600))
 	c := supervising(t, installed(t, "chromium-headless-shell"), "mcp", "--site", site.Origin, "--secrets", secretsFile)
 	var times timings
-	for round := range fewRounds() + 1 {
+	for round := range *rounds + 1 {
 		due := jobs(round)
 		c.serve(t, func(a *agent, _ func() uint64) {
 			var s *session

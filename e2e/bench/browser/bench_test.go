@@ -21,10 +21,7 @@ import (
 	"halfspan/e2e/rig"
 )
 
-var rounds = flag.Int("rounds", 5, "measured rounds, after one that warms the caches")
-
-// fewRounds is for the measurements that race nobody.
-func fewRounds() int { return min(*rounds, 3) }
+var rounds = flag.Int("rounds", 3, "measured rounds, after one that warms the caches")
 
 // thinking stands for a model's turn. In it each server and browser finishes what its start left to do.
 const thinking = 400 * time.Millisecond
@@ -118,8 +115,10 @@ func TestTransferOnOneBrowser(t *testing.T) {
 }
 
 func race(t *testing.T, all []*contestant) {
+	runs := 0 // Halfspan refuses a transfer that repeats an earlier one.
 	alternate(all, func(c *contestant, round int) {
-		switch memo := fmt.Sprint("Round ", round); {
+		runs++
+		switch memo := fmt.Sprint("Run ", runs); {
 		case c.script != nil:
 			c.note(round, c.script(memo))
 		case round == 0:

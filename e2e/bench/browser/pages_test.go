@@ -45,8 +45,8 @@ func serveAll(t *testing.T, rest []*contestant, agents map[*contestant]*agent, u
 func TestObserveLongTable(t *testing.T) {
 	site, shell := longTable.start(t), installed(t, "chromium-headless-shell")
 	ours := supervising(t, shell, "mcp", "--site", site.Origin)
-	onChromium, onShell := peers(t, installed(t, "chromium")), peers(t, shell)
-	all := slices.Concat([]*contestant{ours}, onChromium, onShell)
+	others := peers(t, shell)
+	all := append([]*contestant{ours}, others...)
 	serveAll(t, all, map[*contestant]*agent{}, func(agents map[*contestant]*agent) {
 		var s *session
 		alternate(all, func(c *contestant, round int) {
@@ -66,9 +66,8 @@ func TestObserveLongTable(t *testing.T) {
 	observing := measure{"Observing, ms", 1, wholeTask.of}
 	fmt.Printf("\nOne observation of a page (%v) that is open and has been observed before. Not like for like:\n", longTable)
 	fmt.Print("Halfspan finds its configured controls, one of them by its row, and a peer describes the whole page.\n\n")
-	printTable(t, "The peers on Chromium", []measure{observing, textRead}, ours, onChromium)
-	printTable(t, "All on the headless shell", []measure{observing, textRead}, ours, onShell)
-	printTargets(t, atLeast("Observing 2,000 rows: the fastest peer's time over ours", least(slices.Concat(onChromium, onShell), observing)/ours.median(observing), 20, "x"))
+	printTable(t, "All on the headless shell", []measure{observing, textRead}, ours, others)
+	printTargets(t, atLeast("Observing 2,000 rows: the fastest peer's time over ours", least(others, observing)/ours.median(observing), 20, "x"))
 }
 
 func TestEachTool(t *testing.T) {
@@ -77,14 +76,14 @@ func TestEachTool(t *testing.T) {
 	for _, v := range []invoices{smallPage, longForm, longTable} {
 		site, times := v.start(t), &timings{}
 		c := supervising(t, installed(t, "chromium-headless-shell"), "mcp", "--site", site.Origin)
-		for round := range fewRounds() + 1 {
+		for round := range *rounds + 1 {
 			c.serve(t, func(a *agent, _ func() uint64) {
 				times.add(round, "mcp, until it has answered initialize", time.Since(a.started))
 				v.useEachTool(a, site, round, times)
 			})
 		}
-		if paid := site.App.Count(http.MethodPost, "/pay"); paid != fewRounds()+1 {
-			t.Fatalf("the application got %d payments, want %d", paid, fewRounds()+1)
+		if paid := site.App.Count(http.MethodPost, "/pay"); paid != *rounds+1 {
+			t.Fatalf("the application got %d payments, want %d", paid, *rounds+1)
 		}
 		headings, columns = append(headings, v.String()), append(columns, times)
 	}

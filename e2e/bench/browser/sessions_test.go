@@ -15,7 +15,7 @@ func TestFurtherSessions(t *testing.T) {
 	const further = 10
 	c := halfspan(t, installed(t, "chromium-headless-shell"))
 	var each series
-	for range fewRounds() {
+	for range *rounds {
 		c.serve(t, func(a *agent, pss func() uint64) {
 			c.open(a, "")
 			time.Sleep(thinking)

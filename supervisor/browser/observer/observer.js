@@ -87,13 +87,15 @@ const visibleFrames = () => new Survey().all("iframe, frame").filter(isVisible);
 const observer = {
   fence,
 
-  /** Resolves when the document is parsed, or after `ms`.
+  /** Resolves when the document is parsed and has its style sheets, which move its controls, or after `ms`.
    * @param {number} ms */
   async ready(ms) {
-    if (readyStateOf(document) === "loading") {
+    const lacksSheet = () => select(document, "link[rel=stylesheet i][href]:not([disabled])").some((link) => link instanceof HTMLLinkElement && !link.sheet);
+    const pending = () => readyStateOf(document) === "loading" || (readyStateOf(document) === "interactive" && lacksSheet());
+    for (const deadline = performance.now() + ms; pending() && performance.now() < deadline; ) {
       await new Promise((resolve) => {
-        addEventListener("readystatechange", resolve, { capture: true, once: true });
-        setTimeout(resolve, ms);
+        for (const type of ["readystatechange", "load", "error"]) EventTarget.prototype.addEventListener.call(document, type, resolve, { capture: true, once: true });
+        setTimeout(resolve, deadline - performance.now());
       });
     }
     return location.href;

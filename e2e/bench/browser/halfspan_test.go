@@ -37,11 +37,14 @@ func halfspan(t *testing.T, shell string) *contestant {
 	t.Helper()
 	demo, owner := rig.ServeDemo(t, nil), softkey.New()
 	rig.Must(t, owner.Enrol(t.Context(), demo.Invite))
-	var signing sync.Mutex // A passkey signs one thing at a time.
-	approve := func(a *agent, link string) {
+	// The site lets only so many requests wait for one customer, and a passkey signs one at a time.
+	var signing sync.Mutex
+	startApproved := func(s *session, order bank.Order) supervisor.Result {
 		signing.Lock()
 		defer signing.Unlock()
-		rig.Must(a.t, owner.Approve(a.t.Context(), link))
+		task := s.start("transfer", order)
+		rig.Must(s.agent.t, owner.Approve(s.agent.t.Context(), task.Approval.URL))
+		return task
 	}
 	c := supervising(t, shell, demo.MCP.Args...)
 	c.bank = func(*testing.T) string { return demo.Upstream }
@@ -52,8 +55,7 @@ func halfspan(t *testing.T, shell string) *contestant {
 	}
 	c.transfer = func(a *agent, _ string, order bank.Order) {
 		s := a.openSite()
-		task := s.start("transfer", order)
-		approve(a, task.Approval.URL)
+		task := startApproved(s, order)
 		s.call("await_decision", supervisor.Approved, arguments{})
 		s.propose(task)
 	}

@@ -105,14 +105,15 @@ func printTable(t *testing.T, title string, measures []measure, ours *contestant
 		rows[0] += "\t" + c.name
 	}
 	for _, m := range measures {
-		row := m.heading
+		row := []string{m.heading}
 		for _, c := range all {
-			row += "\t" + c.series(m).format(m.decimals)
+			cell := c.series(m).format(m.decimals)
 			if base := ours.median(m); c != ours && base > 0 {
-				row += fmt.Sprintf(" %.2fx", c.median(m)/base)
+				cell += fmt.Sprintf(" %.2fx", c.median(m)/base)
 			}
+			row = append(row, cell)
 		}
-		rows = append(rows, row)
+		rows = append(rows, strings.Join(row, "\t"))
 	}
 	printRows(t, title, rows...)
 }
@@ -172,11 +173,11 @@ func printTimings(t *testing.T, title string, headings []string, columns ...*tim
 	t.Helper()
 	rows := []string{"\t" + strings.Join(headings, "\t")}
 	for _, name := range columns[0].names {
-		row := name
+		row := []string{name}
 		for _, column := range columns {
-			row += "\t" + column.of[name].format(1)
+			row = append(row, column.of[name].format(1))
 		}
-		rows = append(rows, row)
+		rows = append(rows, strings.Join(row, "\t"))
 	}
 	printRows(t, title, rows...)
 }

@@ -46,9 +46,10 @@ func (s *session) startTask(ctx context.Context, a protocol.Assignment) error {
 	}
 
 	// Signing in would void the task, so the first page comes first. That cannot be where its
-	// address depends on the task, or where the call may only repeat the task that is under way.
+	// address or all its controls depend on the task, or where the call may only repeat the task
+	// that is under way.
 	start, known := s.route(workflow.Start)
-	early := known && len(start.Params()) == 0 && !s.underWay()
+	early := known && !start.DependsOnTask() && !s.underWay()
 	if early {
 		if err := s.goToStart(ctx, page.Target{Route: start.Name}); err != nil {
 			return err

@@ -49,6 +49,15 @@ func (r Route) Params() []string {
 	return slices.Compact(names)
 }
 
+// DependsOnTask reports whether it takes a task's inputs to open the route, or to find any of its controls.
+func (r Route) DependsOnTask() bool {
+	fixed := func(c Control) bool {
+		l := c.Locator // One that is inside another control is found only where that one is.
+		return l.Within == "" && l.Frame == "" && !strings.Contains(l.Name+l.Label+l.Placeholder+l.TestID+l.CSS+l.Text+l.Row, "${")
+	}
+	return len(r.Params()) > 0 || (len(r.Controls) > 0 && !slices.ContainsFunc(r.Controls, fixed))
+}
+
 // Fits reports whether the address could be this route. A Marker is still to be looked for.
 func (r Route) Fits(address *url.URL) bool {
 	if _, ok := r.Path.Match(cmp.Or(address.EscapedPath(), "/")); !ok {

@@ -35,7 +35,7 @@ eval: build
 	@e2e/eval/run
 
 bench:
-	@.ci/setup postgres browser npm proxies
+	@.ci/setup postgres browser npm proxies gitea dokuwiki
 	PATH="$(CURDIR)/.tools/proxies/bin:$$PATH:/usr/sbin" go test -tags bench -p 1 -v -count=1 -timeout 30m ./e2e/bench/...
 
 soak:

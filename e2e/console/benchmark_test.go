@@ -23,7 +23,7 @@ func BenchmarkPages(b *testing.B) {
 		FROM generate_series(0, 999999) n,
 			LATERAL (SELECT 's_old' || greatest(n / 10 - 9999, 0) AS session, 1 + CASE WHEN n < 100000 THEN n ELSE n % 10 END AS seq) place`)
 	storetest.Exec(b, r.DatabaseURL, `INSERT INTO dispatches (id, session_id, site, task, step, operation, subject, repeat_key, outcome, http_status, sent_at)
-		SELECT 'd_' || n, 's_old' || greatest(n - 9999, 0), $1, 't_' || n, 'confirm', 'transfer', $2, n,
+		SELECT 'd_' || n || '_1', 's_old' || greatest(n - 9999, 0), $1, 't_' || n, 'confirm', 'transfer', $2, n,
 			CASE WHEN n % 1000 = 0 THEN 'uncertain' ELSE 'succeeded' END, 303, now() - interval '30 days' - n * interval '1 second'
 		FROM generate_series(0, 99999) n`, r.Origin, bank.User)
 	storetest.Exec(b, r.DatabaseURL, `ANALYZE`)

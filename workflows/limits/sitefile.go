@@ -1,5 +1,7 @@
 package limits
 
+import "time"
+
 // The site file.
 const (
 	// SiteFile holds thousands of workflows, at about 2 KB each.
@@ -49,4 +51,52 @@ const (
 	Decodings = 5
 	// ReceiptValue bounds what a success rule captures: a reference, never a document.
 	ReceiptValue = 256
+)
+
+// Recording.
+const (
+	// RecordEvents is hours of work by hand; a task takes some dozens.
+	RecordEvents = 20_000
+	// RecordBytes bounds the bodies that a recording keeps in memory, at several of the largest uploads.
+	RecordBytes = 256 << 20
+	// RecordAnswer is the largest JSON answer that is searched for tokens and receipts.
+	RecordAnswer = 1 << 20
+	// RecordCause is how long after an action, or an answer that it led to, a write still counts as its effect.
+	RecordCause = 3 * time.Second
+	// RecordOptions is the longest list of options that is written out as an enum.
+	RecordOptions = 50
+	// RecordName keeps drafted names short enough to read, with room for a number within Name.
+	RecordName = 40
+	// RecordToken is the length from which a cookie's value or random-looking text is taken for a credential.
+	RecordToken = 16
+	// RecordOpaque is the least size given to an opaque field, since tokens differ in length.
+	RecordOpaque = 128
+)
+
+// Importing an API description.
+const (
+	// APIDescription is over twice the largest that well-known public APIs publish.
+	APIDescription = 32 << 20
+	// ImportedOperations is about what fits in a SiteFile.
+	ImportedOperations = 5_000
+	// ImportedDepth is how many levels of objects are drafted. Deeper ones are mostly other records.
+	ImportedDepth = 5
+	// ImportedFields bounds one request or answer, since schemas that share parts multiply.
+	ImportedFields = 500
+	// ImportedText is the characters of a description that are kept: a sentence or two for an agent.
+	ImportedText = 200
+)
+
+// What halfspan doctor tolerates.
+const (
+	// DoctorCall bounds one check's calls, so that a silent address is reported while a person waits.
+	DoctorCall = 10 * time.Second
+	// ClockNotice is more than a synchronised clock strays.
+	ClockNotice = 2 * time.Second
+	// ClockFault is the life of a local permit, past which logs and signed calls mislead.
+	ClockFault = 30 * time.Second
+	// CertificateNotice is less than automatic renewal leaves, and enough to renew by hand.
+	CertificateNotice = 14 * 24 * time.Hour
+	// OldestPostgres is the oldest major version that Halfspan is tested on.
+	OldestPostgres = 15
 )

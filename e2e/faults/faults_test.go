@@ -51,7 +51,7 @@ type fleet struct {
 func startFleet(t *testing.T, upstream string, siteBudget int) *fleet {
 	f := &fleet{dir: t.TempDir(), transport: &http.Transport{MaxIdleConnsPerHost: 4 * agents}}
 	var err error
-	f.databaseDir, err = os.MkdirTemp("", "halfspan-faults-") // PostgreSQL's user cannot always enter t.TempDir.
+	f.databaseDir, err = os.MkdirTemp("/tmp", "halfspan-faults-") // A short path keeps its URL across restarts.
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, os.RemoveAll(f.databaseDir)) })
 	f.database, err = localpg.Start(t.Context(), f.databaseDir)
@@ -82,6 +82,13 @@ func (f *fleet) end(t *testing.T, i int, signal syscall.Signal) {
 	}
 }
 
+func (f *fleet) restartDatabase(t *testing.T) {
+	rig.Must(t, f.database.Stop())
+	database, err := localpg.Start(t.Context(), f.databaseDir)
+	rig.Must(t, err)
+	f.database = database
+}
+
 // crashDatabase is PostgreSQL's immediate shutdown, after which it must replay its log.
 func (f *fleet) crashDatabase(t *testing.T) {
 	text := storetest.Value[string](t, f.database.URL(), `SELECT pg_read_file('postmaster.pid')`)
@@ -94,11 +101,11 @@ func (f *fleet) crashDatabase(t *testing.T) {
 func (f *fleet) inject(t *testing.T, n int, random *rand.Rand) string {
 	switch n % 6 {
 	case 2:
-		rig.Must(t, f.database.Restart(t.Context()))
+		f.restartDatabase(t)
 		return "database restarted"
 	case 5:
 		f.crashDatabase(t)
-		rig.Must(t, f.database.Restart(t.Context()))
+		f.restartDatabase(t)
 		return "database crashed"
 	}
 	i := random.IntN(len(f.guardians))

@@ -229,7 +229,7 @@ func TestShutdownFinishesADispatchAndCutsAStream(t *testing.T) {
 
 func TestDatabaseOutage(t *testing.T) {
 	t.Parallel()
-	dir, err := os.MkdirTemp("", "halfspan-outage-")
+	dir, err := os.MkdirTemp("/tmp", "halfspan-outage-") // A short path keeps its URL across restarts.
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	database, err := localpg.Start(t.Context(), dir)
@@ -239,11 +239,13 @@ func TestDatabaseOutage(t *testing.T) {
 	s.database = database.URL()
 	a := s.serve().agent()
 	permitted, person := a.Permit(save, note), rig.NewBrowser(t, s.origin)
-	rig.Must(t, database.Halt())
+	rig.Must(t, database.Stop())
 	want(t, person.Send(note).Body, "ok")
 	want(t, person.Send(note.With("Cookie", "sid=a-login-of-some-length")).Refusal != "", true)
 	want(t, a.Send(permitted).Status, http.StatusServiceUnavailable)
-	rig.Must(t, database.Restart(t.Context()))
+	restarted, err := localpg.Start(t.Context(), dir)
+	rig.Must(t, err)
+	database = restarted
 	rig.Eventually(t, "the write goes", func() bool { return a.Send(permitted).Body == "ok" })
 }
 

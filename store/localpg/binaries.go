@@ -4,6 +4,7 @@ package localpg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,8 @@ var packagedFolders = []string{
 	"/usr/local/opt/postgresql*/bin",
 	"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
 }
+
+var errNotInstalled = errors.New("PostgreSQL is not installed")
 
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
@@ -42,7 +45,7 @@ func installations() []string {
 // findBinaries picks the first installation of the given major version, or of any if it is empty.
 func findBinaries(ctx context.Context, installed []string, major string) (string, error) {
 	if len(installed) == 0 {
-		return "", fmt.Errorf("PostgreSQL is not installed; run `%s`, or set DATABASE_URL", installCommand(major))
+		return "", fmt.Errorf("%w: run `%s`", errNotInstalled, installCommand(major))
 	}
 	if major == "" {
 		return installed[0], nil
@@ -68,12 +71,17 @@ func findBinaries(ctx context.Context, installed []string, major string) (string
 }
 
 func installCommand(major string) string {
-	command, separator := "sudo apt-get install postgresql", "-"
+	command, versioned := "sudo apt-get install postgresql", "sudo apt-get install postgresql-%s"
 	if runtime.GOOS == "darwin" {
-		command, separator = "brew install postgresql", "@"
+		command, versioned = "brew install postgresql@17", "brew install postgresql@%s"
+	} else if _, err := exec.LookPath("dnf"); err == nil {
+		command, versioned = "sudo dnf install postgresql-server", "sudo dnf install postgresql%s-server"
 	}
-	if major == "" {
-		return command
+	if major != "" {
+		command = fmt.Sprintf(versioned, major)
 	}
-	return command + separator + major
+	if os.Geteuid() == 0 { // A container seldom has sudo.
+		return strings.TrimPrefix(command, "sudo ")
+	}
+	return command
 }

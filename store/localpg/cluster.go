@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"halfspan/workflows/limits"
 )
 
 // settings override the cluster's own file, so an edit there cannot open a port or drop fsync.
@@ -30,15 +32,35 @@ var settings = []string{
 	"log_checkpoints=off",
 }
 
-// prepare makes the locked folder ready for a server, and returns the binaries that suit it.
-func (f *folder) prepare(ctx context.Context) (bin string, err error) {
+// tryHosting starts a server, unless the folder has one: then it returns nothing.
+func (f *folder) tryHosting(ctx context.Context) (*process, error) {
+	lock, err := tryLock(f.path, syscall.LOCK_EX)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	bin, err := f.prepare(ctx, lock)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"-D", f.childPath(dataName)}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	return f.start(lock, filepath.Join(bin, "postgres"), args...)
+}
+
+// prepare makes the folder ready for a server, and returns the binaries that suit it.
+func (f *folder) prepare(ctx context.Context, lock *os.File) (bin string, err error) {
 	data := filepath.Join(f.path, dataName)
 	major, err := os.ReadFile(filepath.Join(data, "PG_VERSION"))
 	if errors.Is(err, fs.ErrNotExist) {
 		if bin, err = findBinaries(ctx, installations(), ""); err != nil {
 			return "", err
 		}
-		return bin, f.create(ctx, bin)
+		return bin, f.create(ctx, lock, bin)
 	}
 	if err != nil {
 		return "", err
@@ -53,13 +75,13 @@ func (f *folder) prepare(ctx context.Context) (bin string, err error) {
 }
 
 // create builds the cluster aside and renames it, so an interrupted start leaves no half cluster.
-func (f *folder) create(ctx context.Context, bin string) error {
+func (f *folder) create(ctx context.Context, lock *os.File, bin string) error {
 	const draftName = dataName + ".new"
 	draft := filepath.Join(f.path, draftName)
 	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
-	initdb, err := f.start(filepath.Join(bin, "initdb"), "--pgdata", f.childPath(draftName), "--username", role,
+	initdb, err := f.start(lock, filepath.Join(bin, "initdb"), "--pgdata", f.childPath(draftName), "--username", role,
 		"--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if err != nil {
 		return err
@@ -84,7 +106,7 @@ func (f *folder) create(ctx context.Context, bin string) error {
 // syncTree flushes many files at once, so they share journal commits. initdb takes them in turn.
 func syncTree(root string) error {
 	var group errgroup.Group
-	group.SetLimit(64)
+	group.SetLimit(limits.DatabaseFlushes)
 	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil {
 			group.Go(func() error { return syncFile(path) })
@@ -102,12 +124,4 @@ func syncFile(path string) error {
 	defer file.Close()
 	// Plain fsync, as PostgreSQL uses: File.Sync drains the whole drive's cache on macOS.
 	return syscall.Fsync(int(file.Fd()))
-}
-
-func (f *folder) startPostgres(bin string) (*process, error) {
-	args := []string{"-D", f.childPath(dataName)}
-	for _, setting := range settings {
-		args = append(args, "-c", setting)
-	}
-	return f.start(filepath.Join(bin, "postgres"), args...)
 }

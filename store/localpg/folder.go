@@ -18,7 +18,6 @@ import (
 
 const (
 	folderName = "postgres"
-	logName    = "postgres.log"
 	dataName   = "data"
 	role       = "halfspan"
 	port       = "5432" // only names the socket
@@ -29,9 +28,7 @@ const (
 
 // A folder is the part of a data folder that belongs to PostgreSQL.
 type folder struct {
-	path string
-	// handle carries the host's lock. PostgreSQL inherits it, so the lock is free only when the
-	// host and all of its server's processes are gone.
+	path     string
 	handle   *os.File
 	runAs    *syscall.Credential // nil unless this process is root
 	url      string
@@ -131,31 +128,12 @@ func (f *folder) shorten() (string, error) {
 }
 
 // childPath is how PostgreSQL's programs name something in the folder. When they run as another
-// user on Linux they go through the inherited handle, so no parent folder need be opened to them.
+// user on Linux they go through the inherited lock, so no parent folder need be opened to them.
 func (f *folder) childPath(name string) string {
 	if f.runAs != nil && runtime.GOOS == "linux" {
 		return "/proc/self/fd/3/" + name
 	}
 	return filepath.Join(f.path, name)
-}
-
-func (f *folder) tryLock() (bool, error) {
-	err := syscall.Flock(int(f.handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (f *folder) logPath() string { return filepath.Join(filepath.Dir(f.path), logName) }
-
-func (f *folder) logTail() string {
-	log, err := os.ReadFile(f.logPath())
-	if err != nil {
-		return err.Error()
-	}
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return strings.Join(lines[max(0, len(lines)-5):], "\n")
 }
 
 func (f *folder) close() error { return errors.Join(f.handle.Close(), os.RemoveAll(f.shortcut)) }

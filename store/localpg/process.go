@@ -22,8 +22,8 @@ type process struct {
 
 // start runs a program in a process group of its own, so that Ctrl-C reaches only Halfspan,
 // which can then finish its writes before it stops the database.
-func (f *folder) start(program string, args ...string) (*process, error) {
-	log, err := os.OpenFile(f.logPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+func (f *folder) start(lock *os.File, program string, args ...string) (*process, error) {
+	log, err := f.newLog()
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (f *folder) start(program string, args ...string) (*process, error) {
 	cmd.Dir = "/"
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.ExtraFiles = []*os.File{f.handle}
+	cmd.ExtraFiles = []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: f.runAs}
 
 	p := &process{cmd: cmd, exited: make(chan struct{})}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -62,12 +63,27 @@ func query(t *testing.T, url, sql string) (answer string) {
 	return answer
 }
 
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("this never happened: %s", what)
+		}
+	}
+}
+
 func awaitEmptyFolder(t *testing.T, dir string) {
 	t.Helper()
-	f, err := openFolder(dir)
-	must(t, err)
-	must(t, poll(t.Context(), func(context.Context) (bool, error) { return f.tryLock() }))
-	must(t, f.close())
+	eventually(t, "the server ends", func() bool { return !RunsIn(dir) })
+}
+
+// postmaster is the id of the process that answers, or 0.
+func postmaster(t *testing.T, s *Server) (pid int) {
+	if conn, err := pgx.Connect(t.Context(), s.URL()); err == nil {
+		defer conn.Close(t.Context())
+		_ = conn.QueryRow(t.Context(), `SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)::int`).Scan(&pid)
+	}
+	return pid
 }
 
 func TestPrivateAndDurableInAnAwkwardFolder(t *testing.T) {
@@ -80,21 +96,18 @@ func TestPrivateAndDurableInAnAwkwardFolder(t *testing.T) {
 			t.Errorf("%s = %q, want %q", setting, got, want)
 		}
 	}
-	for _, path := range []string{dir, s.folder.path, s.folder.logPath()} {
+	for _, path := range []string{dir, filepath.Join(dir, folderName), filepath.Join(dir, logName)} {
 		info, err := os.Stat(path)
 		must(t, err)
 		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 	}
-	if group, _ := syscall.Getpgid(s.postgres.cmd.Process.Pid); group == syscall.Getpgrp() {
+	if group, _ := syscall.Getpgid(postmaster(t, s)); group == syscall.Getpgrp() {
 		t.Error("Ctrl-C would reach PostgreSQL directly")
 	}
-	must(t, s.Halt())
-	if s.answers(t.Context()) {
-		t.Error("it answers while halted")
-	}
-	must(t, s.Restart(t.Context()))
+	must(t, s.Stop())
+	s = start(t, dir)
 	if got := query(t, s.URL(), "TABLE kept"); got != "yes" {
 		t.Errorf("after a restart the table holds %q", got)
 	}
@@ -113,16 +126,13 @@ func TestGuestsLeaveTheHostRunningAndOutliveIt(t *testing.T) {
 	host := start(t, dir)
 	started := query(t, host.URL(), "SELECT pg_postmaster_start_time()")
 	guest := start(t, dir)
-	if guest.Restart(t.Context()) == nil {
-		t.Error("a guest restarted the host's server")
-	}
 	must(t, guest.Stop())
 	if now := query(t, host.URL(), "SELECT pg_postmaster_start_time()"); now != started {
 		t.Error("the guest's stop restarted the server")
 	}
 	heir := start(t, dir)
 	must(t, host.Stop())
-	must(t, poll(t.Context(), func(ctx context.Context) (bool, error) { return heir.answers(ctx), nil }))
+	eventually(t, "the heir hosts", func() bool { return postmaster(t, heir) != 0 })
 	must(t, heir.Stop())
 	awaitEmptyFolder(t, dir)
 }
@@ -146,11 +156,21 @@ func TestStopsWithAKilledHostAndRecoversFromACrash(t *testing.T) {
 
 	s := start(t, dir)
 	query(t, s.URL(), "INSERT INTO kept VALUES ('b')")
-	must(t, s.postgres.cmd.Process.Kill())
+	crashed := postmaster(t, s)
+	if crashed == 0 || !RunsIn(dir) {
+		t.Fatal("the server is not seen to run")
+	}
+	must(t, syscall.Kill(crashed, syscall.SIGKILL))
+	eventually(t, "a new server answers", func() bool { pid := postmaster(t, s); return pid != 0 && pid != crashed })
+	query(t, s.URL(), "INSERT INTO kept VALUES ('c')")
 	must(t, s.Stop())
+	awaitEmptyFolder(t, dir)
 	// As after a reboot, the stale lock file names a process that is alive.
 	must(t, os.WriteFile(filepath.Join(dir, folderName, dataName, "postmaster.pid"), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600))
-	if got := query(t, start(t, dir).URL(), "TABLE kept"); got != "ab" {
+	if RunsIn(dir) {
+		t.Error("a stale lock file passes for a server")
+	}
+	if got := query(t, start(t, dir).URL(), "TABLE kept"); got != "abc" {
 		t.Errorf("after a crash the table holds %q", got)
 	}
 }

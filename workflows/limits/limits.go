@@ -249,6 +249,8 @@ const (
 	KeepLeast = 24 * time.Hour
 	// KeepMostDays is a century, which a time.Duration can still hold.
 	KeepMostDays = 36500
+	// Keep is how long a session and its evidence stay by default: a year, and time for its audit.
+	Keep = 400 * 24 * time.Hour
 	// KeepIdle is for sessions that never had a task, which anyone can open.
 	KeepIdle = 7 * 24 * time.Hour
 	// ProgressEvery is how often a terminal's progress line is redrawn.
@@ -285,6 +287,14 @@ const (
 	DatabaseStart = 2 * time.Minute
 	// DatabaseStop is how long each way of stopping it gets before a harder one is tried.
 	DatabaseStop = 10 * time.Second
+	// DatabaseReadyPoll is small beside a start, which every command without DATABASE_URL waits for.
+	DatabaseReadyPoll = 5 * time.Millisecond
+	// DatabaseTakeoverPoll is how long it may stay down after the process that ran it has left.
+	DatabaseTakeoverPoll = 100 * time.Millisecond
+	// DatabaseRetry keeps one that cannot start from taking a core.
+	DatabaseRetry = time.Second
+	// DatabaseFlushes is how many files of a new cluster are flushed at once, each on a thread.
+	DatabaseFlushes = 64
 )
 
 // Background work over many sessions.

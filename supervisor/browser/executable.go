@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 )
 
 const executableVariable = "HALFSPAN_BROWSER"
@@ -25,13 +24,14 @@ func Executable(headed bool) (string, error) {
 	if !headed {
 		names = []string{"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "headless_shell"}
 	}
-	names = append(names, "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge")
+	// Chrome goes first because Ubuntu's chromium launches a snap, which cannot use a private profile folder.
+	names = append(names, "google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge", "msedge")
 	for _, name := range append(names, usualPlaces()...) {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%w: run `%s`, or set %s to a browser's path", ErrNotInstalled, installCommand(), executableVariable)
+	return "", fmt.Errorf("%w: run `%s`, or set %s", ErrNotInstalled, installCommand(), executableVariable)
 }
 
 // CheckDisplay says why no window can be shown, if none can.
@@ -67,40 +67,12 @@ func installCommand() string {
 	case "windows":
 		return "winget install Google.Chrome"
 	}
-	return "sudo apt-get install chromium-headless-shell chromium"
-}
-
-var disabledFeatures = []string{
-	// These load or restore pages without a request that could be held.
-	"BackForwardCache", "Prerender2", "SpeculationRulesPrefetchFuture",
-	// These delay input, or the tasks after it, until a frame is drawn.
-	"PaintHolding", "DeferRendererTasksAfterInput",
-	// These make a process, or a frame's host, that one small page does not need.
-	"SpareRendererForSitePerProcess", "RenderDocument", "AudioServiceOutOfProcess",
-	// These call out, or rewrite the address that was asked for.
-	"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "HttpsUpgrades",
-}
-
-func flags(options Options, profile string) []string {
-	flags := []string{
-		"--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window",
-		"--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--disable-quic", "--disable-extensions", "--disable-default-apps", "--disable-breakpad",
-		"--disable-component-extensions-with-background-pages", "--no-pings", "--mute-audio", "--disable-dev-shm-usage",
-		"--password-store=basic", "--use-mock-keychain",
-		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
-		"--allow-pre-commit-input", "--disable-hang-monitor",
-		"--disable-features=" + strings.Join(disabledFeatures, ","),
-		"--enable-features=NetworkServiceInProcess2",
+	command := "apt-get install chromium"
+	if _, err := exec.LookPath("dnf"); err == nil {
+		command = "dnf install chromium"
 	}
-	if !options.Headed {
-		flags = append(flags, "--headless", "--window-size=1280,800", "--hide-scrollbars",
-			"--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu",
-			// With no GPU process, nothing is forked from this zygote.
-			"--no-unsandboxed-zygote")
+	if os.Geteuid() == 0 { // A container seldom has sudo.
+		return command
 	}
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox") // The sandbox refuses to run as root.
-	}
-	return flags
+	return "sudo " + command
 }

@@ -86,6 +86,24 @@ func TestNoSecretIsWrittenInAnyPlace(t *testing.T) {
 	}
 }
 
+func TestACookieThatCarriesAMessageIsNotTheLogin(t *testing.T) {
+	t.Parallel()
+	const login = "sessionid=k9Xw2mQ7pL4vB8nR3tY6"
+	for onWrite, want := range map[string]string{login: "cookies: [sessionid]\n", login + "; device=Zq8Lm3Vx7Tn2Bw9Kp4Rd": "cookies: [device, sessionid] # DECIDE"} {
+		s := newScript()
+		s.do("/login", page.Fill, "Password", "password", "correct horse")
+		s.do("/login", page.Click, "Enter", "", "")
+		s.post("/login", formType, "p=correct+horse", "")
+		s.header.Set("Cookie", onWrite)
+		s.do("/new", page.Click, "Save", "", "")
+		s.post("/new", formType, "n=1", "")
+		s.header.Set("Cookie", onWrite+"; messages=W1siX19qc29uX21lc3NhZ2UiXV0")
+		s.post("/list", formType, "", "")
+		s.Exchanges[2].Method = http.MethodGet
+		s.draft(t, nil, want)
+	}
+}
+
 func TestWritesBelongToTheStepThatCausedThem(t *testing.T) {
 	t.Parallel()
 	s := newScript()

@@ -62,9 +62,10 @@ func (d *drafter) splitSignIn(steps []*step) (*signIn, []*step) {
 	return found, rest
 }
 
-// findLogin looks for what the requests after the sign-in carry.
+// findLogin looks for what the requests after the sign-in carry. It prefers the cookies of writes,
+// since a message that rides on one redirect would end the login each time that it is deleted.
 func (d *drafter) findLogin(in *signIn) {
-	cookies := map[string]bool{}
+	cookies, onWrites := map[string]bool{}, map[string]bool{}
 	for _, x := range d.recording.Exchanges[slices.Index(d.recording.Exchanges, in.write)+1:] {
 		if originOf(x.URL) != d.upstream {
 			continue
@@ -76,9 +77,15 @@ func (d *drafter) findLogin(in *signIn) {
 		}
 		for name, value := range cookiesOf(x) {
 			if len(value) >= limits.RecordToken && !passingCookie.MatchString(name) {
-				cookies[hexRun.ReplaceAllString(name, "*")] = true // A hash in a name differs between installations.
+				name = hexRun.ReplaceAllString(name, "*") // A hash in a name differs between installations.
+				if cookies[name] = true; x.Writes() {
+					onWrites[name] = true
+				}
 			}
 		}
+	}
+	if len(onWrites) > 0 {
+		cookies = onWrites
 	}
 	in.cookies = slices.Sorted(maps.Keys(cookies))
 }
@@ -164,6 +171,9 @@ func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
 	if get(login, "cookies") == nil && get(login, "header") == nil {
 		if len(in.cookies) > 0 {
 			put(login, "cookies", list(in.cookies...))
+		}
+		if len(in.cookies) > 1 {
+			d.decide(get(login, "cookies"), "login", "keep only the cookies that sign a person in; a change in any other would end the agent's task")
 		}
 		login.Content = append(login.Content, block("header", in.header).Content...)
 	}

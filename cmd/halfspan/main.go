@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"halfspan/cmd/halfspan/internal/demo"
 )
@@ -34,6 +35,10 @@ type commands struct {
 	Sessions   sessionsCommand   `cmd:"" help:"See what agents did, and stop them."`
 	Audit      auditCommand      `cmd:"" help:"Export the evidence, and verify it offline."`
 	Playwright playwrightCommand `cmd:"" help:"Print the adapter for an agent that brings its own Playwright browser."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+
+	PrintVersion kong.VersionFlag `name:"version" help:"Print the version."`
 }
 
 func main() {
@@ -45,13 +50,16 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	command := kong.Parse(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("halfspan"),
 		kong.Description("Let a supervised AI agent do the jobs that a website publishes, and no others."),
 		kong.ShortUsageOnError(),
-		kong.Vars{"scenarios": strings.Join(demo.Scenarios(), ", ")},
+		kong.Vars{"scenarios": strings.Join(demo.Scenarios(), ", "), "version": versionLine()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
-	command.FatalIfErrorf(command.Run())
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
 }

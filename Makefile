@@ -3,17 +3,34 @@
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: bench build demo eval soak test test-apps test-faults lint
+PREFIX ?= /usr/local
+VERSION ?= $(shell .ci/version)
+GO_LDFLAGS = -s -w -X main.release=$(VERSION)
+# Go caches trimmed packages apart from the others, so build and the tests go without this.
+TRIMPATH ?= -trimpath
+
+.PHONY: bench build demo dist eval install lint soak test test-apps test-faults
 
 build:
-	go build -o bin/halfspan ./cmd/halfspan
+	go build -ldflags '$(GO_LDFLAGS)' -o bin/halfspan ./cmd/halfspan
+
+install:
+	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	go build $(TRIMPATH) -ldflags '$(GO_LDFLAGS)' -o "$(DESTDIR)$(PREFIX)/bin/halfspan" ./cmd/halfspan
+	chmod 755 "$(DESTDIR)$(PREFIX)/bin/halfspan"
+
+dist:
+	@.ci/setup releaser
+	VERSION='$(VERSION)' GO_LDFLAGS='$(GO_LDFLAGS)' .tools/releaser/bin/goreleaser release \
+		--config .ci/packaging/goreleaser.yaml --snapshot --clean --parallelism 1 --timeout 2h
+	rm -r dist/*/ dist/*.json dist/config.yaml
 
 demo: build
 	@.ci/setup postgres browser
 	@bin/halfspan demo
 
 test:
-	@.ci/setup postgres browser display npm hledger jq
+	@.ci/setup postgres browser display npm hledger jq shells
 	go test $(TESTFLAGS) ./...
 
 test-apps:

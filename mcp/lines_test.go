@@ -13,7 +13,7 @@ import (
 
 func TestLongMessageIsRefusedAndTheNextServed(t *testing.T) {
 	t.Parallel()
-	s := &Server{server.NewMCPServer("test", "0"), newOrder(nil)}
+	s := &Server{MCPServer: server.NewMCPServer("test", "0"), order: newOrder(nil)}
 	filler := strings.Repeat("x", limits.ToolMessage)
 	var parts []io.Reader
 	for _, part := range []string{

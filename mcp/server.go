@@ -21,21 +21,31 @@ const instructions = "Do a job that a website has published: open_site, start_ta
 // given to an in-process client.
 type Server struct {
 	*server.MCPServer
+	// Host, if set before serving, runs the sites.
+	Host  Host
 	order *order
+}
+
+// A Host runs the sites on the user's behalf, as the demo does.
+type Host interface {
+	// Ready returns once a site can be opened.
+	Ready(ctx context.Context) error
+	// Remark is what the user should hear when a site is opened and while an approval waits, if anything.
+	Remark(ctx context.Context) string
 }
 
 // NewServer returns the tools for a supervisor.
 func NewServer(v *supervisor.Supervisor, version string) *Server {
-	o := newOrder(v.EndWaits)
-	s := server.NewMCPServer("halfspan", version,
+	s := &Server{order: newOrder(v.EndWaits)}
+	s.MCPServer = server.NewMCPServer("halfspan", version,
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(false),
 		server.WithInputSchemaValidation(),
 		server.WithRecovery(),
-		server.WithHooks(o.hooks()),
+		server.WithHooks(s.order.hooks()),
 	)
-	s.AddTools(tools(v)...)
-	return &Server{s, o}
+	s.AddTools(s.tools(v)...)
+	return s
 }
 
 // ServeStdio serves one client until in is closed or ctx ends. It writes only MCP to out.

@@ -25,7 +25,7 @@ func TestCallsOfOneSessionRunInOrder(t *testing.T) {
 	)
 	waits, endWaits := context.WithCancel(t.Context())
 	o := newOrder(func(string) { endWaits() })
-	s := &Server{server.NewMCPServer("test", "0", server.WithHooks(o.hooks())), o}
+	s := &Server{MCPServer: server.NewMCPServer("test", "0", server.WithHooks(o.hooks())), order: o}
 	in, client := io.Pipe()
 	record := func(_ context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if call.Params.Name == "wait" {

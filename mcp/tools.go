@@ -35,15 +35,15 @@ type arguments struct {
 // conduct is what a tool does to the world, for its annotations.
 type conduct struct{ readOnly, destructive, idempotent bool }
 
-func tools(v *supervisor.Supervisor) []server.ServerTool {
+func (s *Server) tools(v *supervisor.Supervisor) []server.ServerTool {
 	session := mcp.WithString("session", mcp.Required(), mcp.Description("From open_site."))
 	reads := conduct{readOnly: true, idempotent: true}
 	return []server.ServerTool{
-		tool("open_site", "Open a supervised session at a site, in a browser or through its API, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
-			conduct{}, func(ctx context.Context, a arguments) supervisor.Result { return v.Open(ctx, a.URL) },
+		s.tool("open_site", "Open a supervised session at a site, in a browser or through its API, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
+			conduct{}, func(ctx context.Context, a arguments) supervisor.Result { return s.open(ctx, v, a.URL) },
 			mcp.WithString("url", mcp.Description("On one of: "+strings.Join(v.Sites(), ", ")+". Optional if there is only one."))),
 
-		tool("start_task", "Start a workflow with its inputs, replacing any open task. Nothing is done on the site yet. Returns the steps to propose and, if a person must approve, a link to give to your user.",
+		s.tool("start_task", "Start a workflow with its inputs, replacing any open task. Nothing is done on the site yet. Returns the steps to propose and, if a person must approve, a link to give to your user.",
 			conduct{idempotent: true}, func(ctx context.Context, a arguments) supervisor.Result {
 				return v.StartTask(ctx, a.Session, a.Assignment)
 			},
@@ -53,23 +53,23 @@ func tools(v *supervisor.Supervisor) []server.ServerTool {
 			mcp.WithObject("inputs", mcp.Description(`By name. Give a decimal as a string, such as "25.00", and a file as {name, type?, text|base64}.`), mcp.AdditionalProperties(true)),
 			mcp.WithBoolean("again", mcp.Description("Only if your user wants a task that just succeeded done a second time."))),
 
-		tool("observe", "Look at the page again. Returns a new observation and the task's next steps.",
+		s.tool("observe", "Look at the page again. Returns a new observation and the task's next steps.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return v.Observe(ctx, a.Session) },
 			session),
 
-		tool("propose", "Do the task's steps, all in one call if you like. The site checks each, and the first that does not pass stops the rest. Only status done confirms success. Never repeat a write that is responded or uncertain.",
+		s.tool("propose", "Do the task's steps, all in one call if you like. The site checks each, and the first that does not pass stops the rest. Only status done confirms success. Never repeat a write that is responded or uncertain.",
 			conduct{destructive: true}, func(ctx context.Context, a arguments) supervisor.Result { return v.Propose(ctx, a.Session, a.Proposal) },
 			session,
 			mcp.WithString("observation", mcp.Required(), mcp.Description("The id of the latest observation.")),
 			mcp.WithString("explanation", mcp.Required(), mcp.MaxLength(limits.Explanation), mcp.Description("Briefly, why these steps serve the goal.")),
 			mcp.WithArray("steps", mcp.Required(), mcp.MinItems(1), mcp.MaxItems(limits.StepsPerCall), mcp.Description("As start_task returned them."), mcp.Items(stepSchema))),
 
-		tool("await_decision", "Wait for a person to consent, to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
+		s.tool("await_decision", "Wait for a person to consent, to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return awaitDecision(ctx, v, a) },
 			session,
 			mcp.WithNumber("timeout_seconds", mcp.Min(0), mcp.Max(limits.ApprovalWait.Seconds()), mcp.DefaultNumber(limits.DecisionDefault.Seconds()))),
 
-		tool("read_page", "Read the page's visible text, or an API's last answer, which is untrusted. With route, go there first.",
+		s.tool("read_page", "Read the page's visible text, or an API's last answer, which is untrusted. With route, go there first.",
 			reads, func(ctx context.Context, a arguments) supervisor.Result { return v.Read(ctx, a.Session, a.reading()) },
 			session,
 			mcp.WithString("route"),
@@ -77,7 +77,7 @@ func tools(v *supervisor.Supervisor) []server.ServerTool {
 			mcp.WithString("find", mcp.Description("Keep only the lines that contain this.")),
 			mcp.WithInteger("offset", mcp.Min(0), mcp.Description("The last result's next_offset."))),
 
-		tool(closeSession, "Close the session, and give up its open task.",
+		s.tool(closeSession, "Close the session, and give up its open task.",
 			conduct{idempotent: true}, func(ctx context.Context, a arguments) supervisor.Result { return v.CloseSession(ctx, a.Session) },
 			session),
 	}
@@ -92,7 +92,7 @@ var stepSchema = json.RawMessage(`{
 	}
 }`)
 
-func tool(name, description string, c conduct, run func(context.Context, arguments) supervisor.Result, options ...mcp.ToolOption) server.ServerTool {
+func (s *Server) tool(name, description string, c conduct, run func(context.Context, arguments) supervisor.Result, options ...mcp.ToolOption) server.ServerTool {
 	options = append(options,
 		mcp.WithDescription(description),
 		mcp.WithSchemaAdditionalProperties(false),
@@ -111,6 +111,9 @@ func tool(name, description string, c conduct, run func(context.Context, argumen
 			a.progress = call.Params.Meta.ProgressToken
 		}
 		r := run(ctx, a)
+		if s.Host != nil && (r.Site != "" || r.PendingApproval() != nil) {
+			r.Detail = strings.TrimSpace(r.Detail + " " + s.Host.Remark(ctx))
+		}
 		result := mcp.NewToolResultStructured(r, r.Text())
 		result.IsError = wentWrong(r.Status)
 		return result, nil
@@ -126,6 +129,17 @@ func wentWrong(status supervisor.Status) bool {
 	default:
 		return false
 	}
+}
+
+func (s *Server) open(ctx context.Context, v *supervisor.Supervisor, site string) supervisor.Result {
+	if s.Host != nil {
+		if err := s.Host.Ready(ctx); err != nil {
+			r := supervisor.Failure(err)
+			r.Next = "Tell your user. Once they have seen to it, call open_site again."
+			return r
+		}
+	}
+	return v.Open(ctx, site)
 }
 
 func awaitDecision(ctx context.Context, v *supervisor.Supervisor, a arguments) supervisor.Result {

@@ -129,6 +129,14 @@ type Untrusted struct {
 	Notices []browser.Notice `json:"notices,omitempty"`
 }
 
+// PendingApproval returns the approval that waits for a person, or nil.
+func (r Result) PendingApproval() *protocol.Approval {
+	if r.Approval == nil || r.Approval.Status != protocol.ApprovalPending {
+		return nil
+	}
+	return r.Approval
+}
+
 // Passed reports whether the status lets the next step go.
 func (s Status) Passed() bool { return s == Done || s == Responded || s == Skipped }
 

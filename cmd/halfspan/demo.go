@@ -18,11 +18,15 @@ type demoCommand struct {
 	Serve    bool   `xor:"mode" help:"Leave the bank and Halfspan running, for a real MCP client and a real passkey."`
 	Data     string `type:"path" placeholder:"DIR" help:"With --serve: keep the ports, passkeys and records in this folder."`
 	JSON     bool   `help:"With --serve: print one line of JSON when ready."`
+	// Shared is how mcp --demo starts the bank.
+	Shared bool `xor:"mode" hidden:""`
 }
 
 func (c *demoCommand) Run(ctx context.Context) error {
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	switch {
+	case c.Shared && c.Data != "":
+		return demo.ServeShared(ctx, c.Data, log, os.Stdout)
 	case c.Serve:
 		return demo.Serve(ctx, c.Data, log, c.announce)
 	case c.JSON || c.Data != "":

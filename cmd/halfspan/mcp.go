@@ -9,13 +9,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"halfspan/cmd/halfspan/internal/demo"
 	"halfspan/mcp"
 	"halfspan/supervisor"
 	"halfspan/workflows/limits"
@@ -39,27 +40,60 @@ func (f browserFlags) start(sites ...string) (*supervisor.Supervisor, error) {
 type mcpCommand struct {
 	Site      []string     `sep:"none" placeholder:"URL" help:"A site that the agent may open. Several may follow, or repeat the flag."`
 	MoreSites []string     `arg:"" optional:"" name:"url" help:"Further sites."`
+	Demo      bool         `help:"Offer a staging bank on this machine, in place of --site."`
+	Data      string       `type:"path" placeholder:"DIR" help:"With --demo: keep the passkey and the records here. Default: halfspan/demo in your configuration folder."`
 	Browser   browserFlags `embed:""`
 	Web       httpFlags    `embed:""`
 }
 
-func (c *mcpCommand) Run(ctx context.Context) (err error) {
-	if len(c.Site) == 0 {
-		return errors.New("name the site that the agent may open, as in --site https://bank.example")
+func (c *mcpCommand) Run(ctx context.Context) error {
+	switch sites := append(c.Site, c.MoreSites...); {
+	case c.Demo && (len(sites) > 0 || c.Browser.Secrets != ""):
+		return errors.New("--demo brings its own site and secrets: leave out --site and --secrets")
+	case c.Demo:
+		return c.serveDemo(ctx)
+	case c.Data != "":
+		return errors.New("--data goes with --demo")
+	case len(c.Site) == 0:
+		return errors.New("name the site that the agent may open, as in --site https://bank.example, or try --demo")
+	default:
+		v, err := c.Browser.start(sites...)
+		if err != nil {
+			return err
+		}
+		return c.serve(ctx, v, nil)
 	}
-	v, err := c.Browser.start(append(c.Site, c.MoreSites...)...)
+}
+
+func (c *mcpCommand) serveDemo(ctx context.Context) (err error) {
+	if c.Data == "" {
+		config, err := storage{}.dir()
+		if err != nil {
+			return err
+		}
+		c.Data = filepath.Join(config, "demo")
+	}
+	seat, err := demo.Join(ctx, c.Data, os.Stderr)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, seat.Leave()) }()
+	v, err := supervisor.New(supervisor.Options{Sites: []string{seat.Site}, Secrets: seat.Secrets(), Headed: c.Browser.Headed})
+	if err != nil {
+		return err
+	}
+	return c.serve(ctx, v, seat)
+}
+
+// serve closes v when it is done.
+func (c *mcpCommand) serve(ctx context.Context, v *supervisor.Supervisor, host mcp.Host) (err error) {
 	defer func() { err = errors.Join(err, v.Close()) }()
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = build.Main.Version
-	}
+	server := mcp.NewServer(v, version())
+	server.Host = host
 	if c.Web.HTTP != "" {
-		return c.Web.serve(ctx, mcp.NewServer(v, version))
+		return c.Web.serve(ctx, server)
 	}
-	return mcp.NewServer(v, version).ServeStdio(ctx, os.Stdin, os.Stdout, os.Stderr)
+	return server.ServeStdio(ctx, os.Stdin, os.Stdout, os.Stderr)
 }
 
 type httpFlags struct {

@@ -52,7 +52,7 @@ func Play(ctx context.Context, name string, out io.Writer, log *slog.Logger) err
 		if name != apiScenario {
 			// The browser starts while the database does.
 			var browser *supervisor.Supervisor
-			if browser, err = supervisor.New(supervisor.Options{Sites: []string{p.Site}, Secrets: p.secrets()}); err != nil {
+			if browser, err = supervisor.New(supervisor.Options{Sites: []string{p.Site}, Secrets: p.Secrets()}); err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, browser.Close()) }()

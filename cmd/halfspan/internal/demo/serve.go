@@ -45,18 +45,13 @@ func Serve(ctx context.Context, dir string, log *slog.Logger, ready func(Ready) 
 		if err := ready(r); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case err := <-s.halfspan.Failed:
-			return err
-		}
+		return s.wait(ctx)
 	})
 }
 
 func (s *stage) mcpServer() (MCPServer, error) {
 	path := filepath.Join(s.dir, "secrets.yaml")
-	secrets, err := json.MarshalIndent(s.secrets(), "", "  ") // JSON is YAML.
+	secrets, err := json.MarshalIndent(s.Secrets(), "", "  ") // JSON is YAML.
 	if err != nil {
 		return MCPServer{}, err
 	}

@@ -18,6 +18,7 @@ import (
 	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/e2e/bank"
 	"halfspan/guardian/permit"
+	"halfspan/supervisor"
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
@@ -27,6 +28,20 @@ type Addresses struct {
 	Site     string `json:"site"`
 	Console  string `json:"console"`
 	Upstream string `json:"upstream"`
+}
+
+const addressesFile = "demo.json"
+
+func lastAddresses(dir string) (last Addresses) {
+	if data, err := os.ReadFile(filepath.Join(dir, addressesFile)); err == nil {
+		_ = json.Unmarshal(data, &last) // A damaged file only costs its ports.
+	}
+	return last
+}
+
+// Secrets sign the first customer in.
+func (a Addresses) Secrets() supervisor.Secrets {
+	return supervisor.Secrets{a.Site: {"user": bank.User, "password": bank.Password}}
 }
 
 // A stage is the bank with Halfspan in front of it.
@@ -42,11 +57,7 @@ type stage struct {
 
 // newStage takes the ports that dir remembers, or free ones.
 func newStage(dir string) (s *stage, err error) {
-	s = &stage{dir: dir}
-	memory := filepath.Join(dir, "demo.json")
-	if data, err := os.ReadFile(memory); err == nil {
-		_ = json.Unmarshal(data, &s.Addresses) // A damaged file only costs its ports.
-	}
+	s = &stage{dir: dir, Addresses: lastAddresses(dir)}
 	listen := func(origin *string, host string) net.Listener {
 		last, _ := url.Parse(*origin)
 		var listener net.Listener
@@ -66,7 +77,7 @@ func newStage(dir string) (s *stage, err error) {
 		return nil, err
 	}
 	data, err := json.Marshal(s.Addresses)
-	return s, errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(memory, data, 0o600))
+	return s, errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, addressesFile), data, 0o600))
 }
 
 // A rigging lets a scenario interfere on either side of the proxy.
@@ -126,8 +137,13 @@ func (s *stage) stop() (err error) {
 	return err
 }
 
-func (s *stage) secrets() map[string]map[string]string {
-	return map[string]map[string]string{s.Site: {"user": bank.User, "password": bank.Password}}
+func (s *stage) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-s.halfspan.Failed:
+		return err
+	}
 }
 
 // inDir calls do with dir, or if that is empty with a folder that is then removed.

@@ -2,7 +2,9 @@ package guardian
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -11,6 +13,7 @@ import (
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows"
+	"halfspan/workflows/limits"
 	"halfspan/workflows/match"
 )
 
@@ -21,21 +24,14 @@ type cost struct {
 	amount decimal.Decimal
 }
 
-// blockers are the uncertain dispatches that stand in the way of an operation.
-type blockers struct {
-	Dispatches []string `json:"dispatches,omitempty"`
-}
-
 // charges returns what the sends would cost together. It refuses them if that is more than a
 // budget has left, or if an uncertain dispatch blocks one.
 func (s *Site) charges(t *turn, values match.Values, quotes map[string]decide.Quote, sends []workflows.Send) ([]cost, error) {
 	var costs []cost
 	for _, send := range sends {
 		op, subject := send.Operation, quotes[send.Operation.Name].Subject
-		for _, key := range s.blockKeys(t, op, subject, values) {
-			if in := store.Shared[blockers](t.Tx, key).Dispatches; len(in) > 0 {
-				return nil, protocol.Refuse(protocol.UncertainDispatch, "An earlier %s, dispatch %s, may or may not have gone through.", op.Name, in[0])
-			}
+		if err := s.checkBlocks(t, op, subject, values); err != nil {
+			return nil, err
 		}
 		for _, budget := range t.budgets(op) {
 			key, err := s.budgetKey(t, budget, subject)
@@ -70,15 +66,6 @@ func (s *Site) budgetKey(t *turn, budget workflows.Budget, subject string) (stri
 	return "budget " + s.origin + " " + budget.Name + " " + string(budget.By) + " " + whose, nil
 }
 
-// blockKeys name what an uncertain dispatch of op blocks: op for its subject, and its inputs for everyone.
-func (s *Site) blockKeys(t *turn, op *workflows.Operation, subject string, values match.Values) []string {
-	if op.OnlyReads() {
-		return nil
-	}
-	prefix := "block " + s.origin + " " + op.Name
-	return []string{prefix + " by " + t.who(subject), prefix + " with " + s.hashValues(inputsOf(op, values))}
-}
-
 func (t *turn) tally(key string) *decide.Tally { return store.Shared[decide.Tally](t.Tx, key) }
 
 func (t *turn) affords(c cost, most int64) bool {
@@ -99,16 +86,49 @@ func (t *turn) refund(charges []decide.Charge) {
 	}
 }
 
-// block puts a dispatch's blocks in force, or lifts them.
-func (t *turn) block(d *decide.Dispatch, inForce bool) {
-	for _, key := range d.Blocks {
-		b := store.Shared[blockers](t.Tx, key)
-		b.Dispatches = slices.DeleteFunc(b.Dispatches, func(id string) bool { return id == d.ID })
-		if inForce {
-			b.Dispatches = append(b.Dispatches, d.ID)
-		}
-	}
-}
-
 // who is the subject, or failing that the most lasting thing that is known of the session.
 func (t *turn) who(subject string) string { return cmp.Or(subject, t.Login.ID, t.ID) }
+
+// A BudgetUse is what one subject, login or site has spent of a budget.
+type BudgetUse struct {
+	Name, By, Whose string
+	Spent, Max      decimal.Decimal
+	Per             time.Duration
+}
+
+// Budgets lists the spending that still counts, up to a limit, in order of budget and spender.
+func (s *Site) Budgets(ctx context.Context) (uses []BudgetUse, err error) {
+	now, err := s.g.store.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	prefix := "budget " + s.origin + " "
+	keys, tallies, err := store.ListKeyed[decide.Tally](ctx, s.g.store, prefix, limits.ListedBudgets)
+	budgets := map[string]workflows.Budget{}
+	for _, op := range s.File.Operations {
+		for _, budget := range op.Budgets {
+			budgets[budget.Name] = budget
+		}
+	}
+	for i, key := range keys {
+		name, rest, _ := strings.Cut(strings.TrimPrefix(key, prefix), " ")
+		by, whose, _ := strings.Cut(rest, " ")
+		if budget, current := budgets[name]; current && tallies[i].Spent(now).IsPositive() {
+			uses = append(uses, BudgetUse{name, by, whose, tallies[i].Spent(now), budget.Max, budget.Per})
+		}
+	}
+	return uses, err
+}
+
+// byDelegation counts what is spent under one delegation, over its whole life.
+const byDelegation workflows.BudgetScope = "delegation"
+
+// budgets returns the operation's own, and the delegation's if it applies.
+func (t *turn) budgets(op *workflows.Operation) []workflows.Budget {
+	m := t.Mandate
+	if m == nil || m.Budget == nil || op.Inputs.Get(m.Budget.Sum) == nil {
+		return op.Budgets
+	}
+	most, _ := match.ParseNumber(m.Budget.Max) // CheckScope has read it.
+	return append([]workflows.Budget{{Name: m.Delegation, Sum: m.Budget.Sum, Max: most, Per: limits.DelegationCeiling, By: byDelegation}}, op.Budgets...)
+}

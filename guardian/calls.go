@@ -62,7 +62,7 @@ func (c *call) decide(ctx context.Context, credential string) (ruling protocol.R
 	if err != nil || ruling.Decision != "" {
 		return ruling, err
 	}
-	if burst := limits.CallsPerBurst * c.File.Limits.SessionBurst; !c.g.openings.allow(c.mandate.Agent, burst) {
+	if burst := limits.CallsPerBurst * c.File.Limits.SessionBurst; !c.g.rates.allow(c.mandate.Agent, burst) {
 		return ruling, protocol.Refuse(protocol.RateLimited, "One agent may make %d calls in %s.", burst, limits.SessionRefill)
 	}
 	request, err := c.request()
@@ -148,7 +148,7 @@ func (c *call) admit(tx *store.Tx, unread error) (none protocol.Ruling, err erro
 	}
 	d := c.delegation
 	if d.Agent != agent.ID || d.Revoked || !tx.Before(d.Until) || !slices.Contains(d.Operations, c.op.Name) {
-		return c.askConsent(tx.Now(), agent.Agent, protocol.Scope{Operations: []string{c.op.Name}}, "No delegation in force covers this operation.")
+		return c.uncovered(tx, agent.Agent, c.Delegation, c.op.Name)
 	}
 	c.mandate.Name, c.mandate.Delegation, c.mandate.Budget = agent.Name, d.ID, d.Budget
 

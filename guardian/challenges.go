@@ -11,7 +11,7 @@ import (
 
 // MayVerifyChallenge counts one call to the challenge's provider against the address, in memory.
 func (s *Site) MayVerifyChallenge(address netip.Addr) bool {
-	return s.g.openings.allow("challenge "+s.origin+" "+network(address), limits.ChallengeBurst)
+	return s.g.rates.allow("challenge "+s.origin+" "+network(address), limits.ChallengeBurst)
 }
 
 // IssueClearance says that this client passed the site's challenge. It grants nothing.

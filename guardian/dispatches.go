@@ -3,7 +3,6 @@ package guardian
 import (
 	"context"
 	"errors"
-	"time"
 
 	"halfspan/guardian/decide"
 	"halfspan/guardian/evidence"
@@ -11,7 +10,6 @@ import (
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows"
-	"halfspan/workflows/limits"
 	"halfspan/workflows/match"
 )
 
@@ -21,19 +19,6 @@ type dispatchRecord struct {
 	Ordinal int             `json:"ordinal"`
 	Request string          `json:"request"` // its digest
 	Charges []decide.Charge `json:"charges,omitempty"`
-}
-
-// An Ending is what became of a dispatch.
-type Ending struct {
-	Dispatch   string            `json:"dispatch"`
-	Outcome    protocol.Outcome  `json:"outcome"`
-	HTTPStatus int               `json:"http_status,omitempty"`
-	BodySHA256 string            `json:"body_sha256,omitempty"`
-	Receipt    map[string]string `json:"receipt,omitempty"`
-	Cause      string            `json:"cause,omitempty"`
-	// SettledBy is reconcile, receipt or person, where the response did not tell.
-	SettledBy string           `json:"settled_by,omitempty"`
-	Person    *evidence.Person `json:"person,omitempty"`
 }
 
 // Permitted returns the claims of an authentic permit for this site.
@@ -87,12 +72,7 @@ func (s *Site) Consume(ctx context.Context, claims permit.Claims, op *workflows.
 			return err
 		}
 
-		subject := t.Task.Quotes[op.Name].Subject
-		d := &decide.Dispatch{
-			ID: id, Task: claims.Task, Local: claims.Local, Slot: slot, SentAt: t.Now(), Outcome: protocol.Pending,
-			Charges: t.pay(costs), Blocks: s.blockKeys(t, op, subject, job.Values),
-		}
-		t.AddDispatch(store.Dispatch{ID: id, SessionID: t.ID, Site: s.origin, Task: d.Task, Step: d.Step, Operation: op.Name, Subject: subject, RepeatKey: t.Task.RepeatKey})
+		d := s.addDispatch(t, job, op, decide.Dispatch{ID: id, Local: claims.Local, Slot: slot}, costs)
 		t.record(evidence.Dispatch, op.Name, dispatchRecord{id, d.Step, d.Ordinal, claims.Request, d.Charges})
 		s.remember(t, "", "sent "+op.Name, job)
 		if t.Dispatched(job, d) {
@@ -104,6 +84,15 @@ func (s *Site) Consume(ctx context.Context, claims permit.Claims, op *workflows.
 		return "", s.g.spent(ctx, id, refusal)
 	}
 	return id, err
+}
+
+// addDispatch pays for one of the task's sends, and stores it as pending.
+func (s *Site) addDispatch(t *turn, job decide.Job, op *workflows.Operation, d decide.Dispatch, costs []cost) *decide.Dispatch {
+	subject := t.Task.Quotes[op.Name].Subject
+	d.Task, d.SentAt, d.Outcome = t.Task.ID, t.Now(), protocol.Pending
+	d.Charges, d.Blocks = t.pay(costs), s.blockKeys(t, op, subject, job.Values)
+	t.AddDispatch(store.Dispatch{ID: d.ID, SessionID: t.ID, Site: s.origin, Task: d.Task, Step: d.Step, Operation: op.Name, Subject: subject, RepeatKey: t.Task.RepeatKey})
+	return &d
 }
 
 // spent says so if a permit whose task is gone was used before that.
@@ -119,59 +108,4 @@ func (g *Guardian) spent(ctx context.Context, id string, otherwise error) error 
 		Outcome: protocol.Outcome(row.Outcome), HTTPStatus: row.HTTPStatus, Receipt: row.Receipt,
 	}
 	return d.Refusal()
-}
-
-// End records a dispatch's outcome without waiting for the commit. Any later call to this guardian
-// sees it. If the database is away, End keeps trying until the dispatch would be overdue anyway.
-func (s *Site) End(sessionID string, e Ending) {
-	end := func(t *turn) error {
-		if d, ok := t.Dispatch(e.Dispatch); ok {
-			t.settle(d, e)
-		}
-		return nil
-	}
-	committed := s.g.queue(sessionID, end)
-	s.g.recording.Go(func() {
-		err := <-committed
-		for deadline := time.Now().Add(limits.DispatchOverdue); err != nil && !errors.Is(err, store.ErrClosed) && time.Now().Before(deadline); {
-			time.Sleep(limits.Poll / 4)
-			err = s.g.change(sessionID, end)
-		}
-		if err != nil {
-			s.g.log.Error("an outcome was not recorded", "dispatch", e.Dispatch, "outcome", e.Outcome, "http_status", e.HTTPStatus, "error", err)
-		}
-		s.g.waiters.wake(sessionID)
-	})
-}
-
-// settle gives a dispatch its outcome. Only an uncertain one can be given another.
-func (t *turn) settle(d *decide.Dispatch, e Ending) {
-	if d.Settled() || d.Outcome == e.Outcome {
-		return
-	}
-	if d.Outcome == protocol.Uncertain || e.Outcome == protocol.Uncertain {
-		t.block(d, e.Outcome == protocol.Uncertain)
-		t.Notify(t.ID)
-	}
-	if e.Outcome == protocol.Failed || e.Outcome == protocol.NotSent {
-		t.refund(d.Charges)
-	}
-	d.Outcome, d.HTTPStatus, d.Receipt = e.Outcome, e.HTTPStatus, e.Receipt
-	if d.Settled() {
-		d.Charges, d.Blocks = nil, nil
-	}
-	t.tell(func(o Observer) { o.Ended(e.Outcome) })
-	t.EndDispatch(d.ID, string(d.Outcome), d.HTTPStatus, d.Receipt)
-	t.recordFor(d.Task, evidence.Outcome, d.Operation, e)
-	if d.Outcome == protocol.Uncertain {
-		t.announce(workflows.DispatchUncertain, d.ID)
-	}
-}
-
-func (t *turn) markOverdue() {
-	for _, d := range t.Dispatches {
-		if d.Outcome == protocol.Pending && t.Now().Sub(d.SentAt) > limits.DispatchOverdue {
-			t.settle(d, Ending{Dispatch: d.ID, Outcome: protocol.Uncertain, Cause: "No outcome was recorded in time."})
-		}
-	}
 }

@@ -42,8 +42,9 @@ type Guardian struct {
 	sites      atomic.Pointer[map[string]*Site] // by host
 	installing sync.Mutex
 	mirror     *mirror
+	reviews    lines
 	waiters    waiters
-	openings   *openings
+	rates      *rates
 	unsigned   unsigned
 	// recording counts the outcomes that are not yet committed.
 	recording sync.WaitGroup
@@ -54,7 +55,7 @@ func New(ctx context.Context, o Options) (*Guardian, error) {
 	if err := o.Store.AgreeOnKeys(ctx, o.Keys.Checks(), o.Keys.Agree); err != nil {
 		return nil, err
 	}
-	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, modelKey: o.ModelKey, observer: o.Observer, mirror: newMirror(), openings: newOpenings()}
+	g := &Guardian{store: o.Store, keys: o.Keys, console: o.Console, log: o.Log, modelKey: o.ModelKey, observer: o.Observer, mirror: newMirror(), rates: newRates()}
 	if g.log == nil {
 		g.log = slog.New(slog.DiscardHandler)
 	}

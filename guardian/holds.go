@@ -140,20 +140,26 @@ func (g *Guardian) Holds(ctx context.Context) ([]Hold, error) {
 	return holds, err
 }
 
+// Hold finds one that is in force.
+func (g *Guardian) Hold(ctx context.Context, id string) (Hold, error) {
+	if isID(id) {
+		found, err := store.ListShared[Hold](ctx, g.store, holdPrefix+id, 1)
+		if err != nil {
+			return Hold{}, err
+		} else if len(found) > 0 && found[0].ID == id {
+			return found[0], nil
+		}
+	}
+	return Hold{}, protocol.Refuse(protocol.NotFound, "There is no such hold. It may have been cleared.")
+}
+
 // ClearHold lets the subject start new tasks. It allows nothing that was paused, and a terminated
 // session stays ended, though its login may be used again.
 func (g *Guardian) ClearHold(ctx context.Context, id string, by evidence.Person) error {
-	var found []Hold
-	var err error
-	if isID(id) {
-		found, err = store.ListShared[Hold](ctx, g.store, holdPrefix+id, 1)
-	}
+	h, err := g.Hold(ctx, id)
 	if err != nil {
 		return err
-	} else if len(found) == 0 || found[0].ID != id {
-		return protocol.Refuse(protocol.NotFound, "There is no such hold. It may have been cleared.")
 	}
-	h := found[0]
 	err = g.change(h.Session, func(t *turn) error {
 		if t.Task != nil && t.Task.Approval != nil && t.Task.Approval.Hold == id {
 			t.voidTask("Its pause was cleared without allowing it.")

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"halfspan/guardian/decide"
+	"halfspan/workflows"
 	"halfspan/workflows/match"
 )
 
@@ -53,4 +54,10 @@ func (s *Site) recordable(job decide.Job) match.Values {
 		values[name] = value
 	}
 	return values
+}
+
+func inputsOf(op *workflows.Operation, values match.Values) match.Values {
+	own := maps.Clone(values)
+	maps.DeleteFunc(own, func(name string, _ match.Value) bool { return op.Inputs.Get(name) == nil })
+	return own
 }

@@ -11,7 +11,6 @@ import (
 	"halfspan/guardian/permit"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
-	"halfspan/workflows"
 	"halfspan/workflows/limits"
 	"halfspan/workflows/match"
 )
@@ -70,17 +69,4 @@ func (c *call) room(tx *store.Tx, input string) (ceilings []decimal.Decimal) {
 		}
 	}
 	return ceilings
-}
-
-// byDelegation counts what is spent under one delegation, over its whole life.
-const byDelegation workflows.BudgetScope = "delegation"
-
-// budgets returns the operation's own, and the delegation's if it applies.
-func (t *turn) budgets(op *workflows.Operation) []workflows.Budget {
-	m := t.Mandate
-	if m == nil || m.Budget == nil || op.Inputs.Get(m.Budget.Sum) == nil {
-		return op.Budgets
-	}
-	most, _ := match.ParseNumber(m.Budget.Max) // CheckScope has read it.
-	return append([]workflows.Budget{{Name: m.Delegation, Sum: m.Budget.Sum, Max: most, Per: limits.DelegationCeiling, By: byDelegation}}, op.Budgets...)
 }

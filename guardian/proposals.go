@@ -49,10 +49,36 @@ func (s *Site) Propose(ctx context.Context, sessionID string, p protocol.Proposa
 	return decision, err
 }
 
+
 // propose is a proposal's way from check to review to permit.
 func (s *Site) propose(ctx context.Context, sessionID string, p protocol.Proposal) (protocol.Decision, error) {
-	var answer decide.Answer
 	model := &consultation{Site: s}
+	return s.answerOnce(ctx, sessionID, p, model, func(t *turn, job decide.Job) (none protocol.Decision, err error) {
+		if err := t.checkHolds(t.Subject); err != nil {
+			return none, err
+		}
+		verdict, err := t.CheckProposal(t, job, p)
+		if err != nil {
+			return none, err
+		}
+		if verdict == protocol.Allow {
+			if _, err := s.charges(t, job.Values, t.Task.Quotes, t.Unsent(job)); err != nil {
+				return none, err
+			}
+			if err := model.consult(t, job, p.Explanation, false); err != nil {
+				return none, err
+			}
+		}
+		return s.permitStep(t, job, verdict, p), nil
+	})
+}
+
+// answerOnce takes the last step's result, and records what judge answers. A proposal that is
+// repeated gets its first answer.
+func (s *Site) answerOnce(
+	ctx context.Context, sessionID string, p protocol.Proposal, model *consultation, judge func(*turn, decide.Job) (protocol.Decision, error),
+) (protocol.Decision, error) {
+	var answer decide.Answer
 	err := model.decide(ctx, sessionID, func(t *turn) error {
 		var repeated bool
 		if answer, repeated = t.Answered(p.ID); repeated {
@@ -69,21 +95,10 @@ func (s *Site) propose(ctx context.Context, sessionID string, p protocol.Proposa
 			return err
 		}
 		t.report(job, p.Previous)
-
 		model.decidedBy = byRules
-		verdict, err := t.CheckProposal(t, job, p)
-		if held := t.checkHolds(t.Subject); held != nil {
-			err = held
-		} else if verdict == protocol.Allow {
-			if _, err = s.charges(t, job.Values, t.Task.Quotes, t.Unsent(job)); err == nil {
-				err = model.consult(t, job, p.Explanation, false)
-			}
-		}
-		if answer = (decide.Answer{Proposal: p.ID, Refusal: protocol.AsProblem(err)}); err != nil && answer.Refusal == nil {
+		decision, err := judge(t, job)
+		if answer = (decide.Answer{Proposal: p.ID, Decision: decision, Refusal: protocol.AsProblem(err)}); err != nil && answer.Refusal == nil {
 			return err
-		}
-		if err == nil {
-			answer.Decision = s.permitStep(t, job, verdict, p)
 		}
 		s.recordProposal(t, job, p, answer, model.decidedBy)
 		return nil

@@ -32,6 +32,7 @@ func (s *Site) Review(ctx context.Context, sessionID string, held protocol.HeldR
 	return onNewest(ctx, s, func(s *Site) (protocol.Clearance, error) { return s.review(ctx, sessionID, held) })
 }
 
+// review is a held request's way from match to company check to model to permit.
 func (s *Site) review(ctx context.Context, sessionID string, held protocol.HeldRequest) (clearance protocol.Clearance, err error) {
 	request, err := s.requestOf(held)
 	if err != nil {

@@ -66,8 +66,8 @@ func (g *Guardian) Restored(ctx context.Context, lostSince time.Time) (Restorati
 func (g *Guardian) doubtAll(ctx context.Context, page []store.UnfinishedSession, sites map[string]*Site, done *Restoration) (err error) {
 	for _, row := range page {
 		if sites[row.Site] == nil {
-			if sites[row.Site], err = g.storedSite(ctx, row.Site); err != nil {
-				return err
+			if sites[row.Site], err = g.storedSite(ctx, row.Site, 0); err != nil {
+				return fmt.Errorf("cannot read the site file of %s: %w", row.Site, err)
 			}
 		}
 	}
@@ -83,23 +83,6 @@ func (g *Guardian) doubtAll(ctx context.Context, page []store.UnfinishedSession,
 		done.Tasks, done.Uncertain = done.Tasks+results[i].Tasks, append(done.Uncertain, results[i].Uncertain...)
 	}
 	return err
-}
-
-// storedSite can plan tasks but not serve, and so needs none of the site's secrets.
-func (g *Guardian) storedSite(ctx context.Context, origin string) (*Site, error) {
-	newest, err := g.store.NewerRevision(ctx, origin, 0)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the site file of %s: %w", origin, err)
-	}
-	file, err := workflows.Parse(origin, newest.Source, workflows.Options{Origin: origin, Upstream: newest.Upstream})
-	if err != nil {
-		return nil, err
-	}
-	site := &Site{File: file, Generation: newest.Generation, g: g, origin: origin, published: map[string]*workflows.Workflow{}}
-	for _, name := range newest.Published {
-		site.published[name] = file.Workflow(name)
-	}
-	return site, nil
 }
 
 func (s *Site) doubt(t *turn) (done Restoration, err error) {
@@ -150,19 +133,14 @@ func (s *Site) presumeDispatch(t *turn, job decide.Job, op *workflows.Operation,
 	if _, sent := t.Dispatch(id); sent {
 		return
 	}
-	subject := t.Task.Quotes[op.Name].Subject
 	var costs []cost
-	for _, budget := range op.Budgets {
-		if key, err := s.budgetKey(t, budget, subject); err == nil { // A task with no key was never assigned.
+	for _, budget := range t.budgets(op) {
+		if key, err := s.budgetKey(t, budget, t.Task.Quotes[op.Name].Subject); err == nil { // A task with no key was never assigned.
 			costs = append(costs, cost{key, budget.Per, budget.Charge(job.Values)})
 		}
 	}
-	d := &decide.Dispatch{
-		ID: id, Task: t.Task.ID, Slot: slot, SentAt: t.Now(), Outcome: protocol.Pending,
-		Charges: t.pay(costs), Blocks: s.blockKeys(t, op, subject, job.Values),
-	}
+	d := s.addDispatch(t, job, op, decide.Dispatch{ID: id, Slot: slot}, costs)
 	t.Dispatches = append(t.Dispatches, d)
-	t.AddDispatch(store.Dispatch{ID: id, SessionID: t.ID, Site: s.origin, Task: d.Task, Step: d.Step, Operation: op.Name, Subject: subject, RepeatKey: t.Task.RepeatKey})
 	t.record(presumedDispatch, op.Name, dispatchRecord{ID: id, Step: d.Step, Ordinal: d.Ordinal, Charges: d.Charges})
 }
 

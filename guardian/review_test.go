@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"halfspan/e2e/bank"
 	"halfspan/e2e/rig"
@@ -167,6 +168,39 @@ func TestOnlyAPersonEndsAPause(t *testing.T) {
 	if rig.Refused(t, err, protocol.Paused); protocol.AsProblem(err).Approval != nil {
 		t.Error("a denied request is still offered")
 	}
+}
+
+func TestAskingInManySessionsAtOnceFindsNoAllow(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int64
+	firstAsked, secondAnswered := make(chan struct{}), make(chan struct{})
+	answers := scripted.New(func(string) scripted.Answer {
+		if calls.Add(1) > 1 {
+			return allow
+		}
+		close(firstAsked)
+		<-secondAnswered
+		return pause
+	})
+	m := &model{App: rig.NewApp(t, answers)}
+	r := m.shop(t, "openai", "")
+	steps := make(chan error, 2)
+	for _, answer := range []string{"paid", "paid twice"} {
+		go func() {
+			_, err := firstStep(t, r, answer)
+			steps <- err
+		}()
+		<-firstAsked
+	}
+	rig.Eventually(t, "the second review has its allow", func() bool { return calls.Load() == 2 })
+	select { // An allow that does not wait its turn comes back in this time.
+	case err := <-steps:
+		steps <- err
+	case <-time.After(300 * time.Millisecond):
+	}
+	close(secondAnswered)
+	rig.Refused(t, <-steps, protocol.Paused)
+	rig.Refused(t, <-steps, protocol.Paused)
 }
 
 func TestLeavingDoesNotDiscardAVerdict(t *testing.T) {

@@ -67,28 +67,16 @@ func (s *Site) change(sessionID string, do func(*turn) error) error {
 
 // workflowOf returns the task's workflow, or nil if that revision is no longer published.
 func (s *Site) workflowOf(t *turn) *workflows.Workflow {
-	workflow := s.published[t.Task.Workflow]
-	if t.Mandate != nil {
-		if workflow = nil; s.File.Operations[t.Task.Workflow] != nil {
-			workflow = s.File.Operations[t.Task.Workflow].Call
-		}
+	var workflow *workflows.Workflow
+	if t.Mandate == nil {
+		workflow = s.published[t.Task.Workflow]
+	} else if op := s.File.Operations[t.Task.Workflow]; op != nil {
+		workflow = op.Call
 	}
 	if workflow == nil || workflow.Revision != t.Task.Revision {
 		return nil
 	}
 	return workflow
-}
-
-// adminChain is the session that holds the records of what operators did.
-const adminChain = "admin"
-
-func (g *Guardian) administer(do func(*turn) error) error {
-	return g.change(adminChain, func(t *turn) error {
-		if t.ID == "" {
-			t.ID, t.OpenedAt, t.ExpiresAt = adminChain, t.Now(), t.Now()
-		}
-		return do(t)
-	})
 }
 
 // record appends to the session's evidence, under its current task.

@@ -2,7 +2,6 @@ package guardian
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -102,24 +101,4 @@ func timed(limit time.Duration, chore func(context.Context) error) func(context.
 		defer cancel()
 		return chore(ctx)
 	}
-}
-
-func (g *Guardian) followAll(ctx context.Context) (err error) {
-	for _, site := range g.Sites() {
-		err = errors.Join(err, g.follow(ctx, site.origin, site.Generation))
-	}
-	return err
-}
-
-// markOverdue takes a turn in each session that a dead guardian left a dispatch in.
-func (g *Guardian) markOverdue(ctx context.Context) error {
-	overdue, err := g.store.OverdueDispatches(ctx, limits.DispatchOverdue, limits.ChangesPerCommit)
-	var turns []<-chan error
-	for _, d := range overdue {
-		turns = append(turns, g.queue(d.SessionID, func(*turn) error { return nil }))
-	}
-	for _, committed := range turns {
-		err = errors.Join(err, <-committed)
-	}
-	return err
 }

@@ -4,23 +4,24 @@ package protocol
 
 // Paths on the site's own origin.
 const (
-	Prefix       = "/.halfspan/"
-	ManifestPath = Prefix + "agent.json"
-	GuidePath    = Prefix + "agent.md"
-	OpenAPIPath  = Prefix + "openapi.json"
-	ReadyPath    = Prefix + "ready"
-	LeavePath    = Prefix + "leave"
-	KeysPath     = Prefix + "v1/keys"
-	SessionsPath = Prefix + "v1/sessions"
-	SessionPath  = Prefix + "v1/session"
-	TasksPath    = Prefix + "v1/tasks"
-	ProposalPath = Prefix + "v1/proposals"
-	RequestsPath = Prefix + "v1/requests"
-	ReceiptsPath = Prefix + "v1/receipts"
-	ResultsPath  = Prefix + "v1/results"
+	Prefix        = "/.halfspan/"
+	ManifestPath  = Prefix + "agent.json"
+	GuidePath     = Prefix + "agent.md"
+	OpenAPIPath   = Prefix + "openapi.json"
+	ReadyPath     = Prefix + "ready"
+	LeavePath     = Prefix + "leave"
+	ChallengePath = Prefix + "challenge"
+	KeysPath      = Prefix + "v1/keys"
+	SessionsPath  = Prefix + "v1/sessions"
+	SessionPath   = Prefix + "v1/session"
+	TasksPath     = Prefix + "v1/tasks"
+	ProposalPath  = Prefix + "v1/proposals"
+	RequestsPath  = Prefix + "v1/requests"
+	ReceiptsPath  = Prefix + "v1/receipts"
+	ResultsPath   = Prefix + "v1/results"
 )
 
-// Headers, and the one cookie.
+// Headers and cookies.
 const (
 	// PermitHeader carries a network permit to the proxy.
 	PermitHeader = "Halfspan-Permit"
@@ -37,4 +38,6 @@ const (
 	TokenPrefix = "hst1."
 	// MarkerCookie marks a browser as supervised. It authorizes nothing.
 	MarkerCookie = "halfspan_session"
+	// ClearanceCookie remembers a passed challenge. It authorizes nothing.
+	ClearanceCookie = "halfspan_clearance"
 )

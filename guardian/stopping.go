@@ -3,16 +3,13 @@ package guardian
 import (
 	"context"
 	"strings"
-	"time"
-
-	"github.com/shopspring/decimal"
 
 	"halfspan/guardian/decide"
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/review"
 	"halfspan/store"
 	"halfspan/workflows"
-	"halfspan/workflows/limits"
 )
 
 // stopID stands for all of a site's sessions among the terminations that proxies mirror.
@@ -53,33 +50,44 @@ func checkRunning(tx *store.Tx, origin string) error {
 	return nil
 }
 
-// A BudgetUse is what one subject, login or site has spent of a budget.
-type BudgetUse struct {
-	Name, By, Whose string
-	Spent, Max      decimal.Decimal
-	Per             time.Duration
+// Terminate stops a session for good, with its permits and its grant, and holds its subject.
+func (g *Guardian) Terminate(ctx context.Context, sessionID, cause string) error {
+	return g.TerminateAs(ctx, sessionID, cause, evidence.Person{})
 }
 
-// Budgets lists the spending that still counts, up to a limit, in order of budget and spender.
-func (s *Site) Budgets(ctx context.Context) (uses []BudgetUse, err error) {
-	now, err := s.g.store.Now(ctx)
-	if err != nil {
-		return nil, err
+// TerminateAs is Terminate by a named person.
+func (g *Guardian) TerminateAs(_ context.Context, sessionID, cause string, by evidence.Person) error {
+	if !isID(sessionID) {
+		return protocol.Refuse(protocol.NotFound, "There is no such session.")
 	}
-	prefix := "budget " + s.origin + " "
-	keys, tallies, err := store.ListKeyed[decide.Tally](ctx, s.g.store, prefix, limits.ListedBudgets)
-	budgets := map[string]workflows.Budget{}
-	for _, op := range s.File.Operations {
-		for _, budget := range op.Budgets {
-			budgets[budget.Name] = budget
+	var login decide.Login
+	err := g.change(sessionID, func(t *turn) error {
+		if t.Site == "" {
+			return protocol.Refuse(protocol.NotFound, "There is no such session.")
 		}
-	}
-	for i, key := range keys {
-		name, rest, _ := strings.Cut(strings.TrimPrefix(key, prefix), " ")
-		by, whose, _ := strings.Cut(rest, " ")
-		if budget, current := budgets[name]; current && tallies[i].Spent(now).IsPositive() {
-			uses = append(uses, BudgetUse{name, by, whose, tallies[i].Spent(now), budget.Max, budget.Per})
+		if login = t.Login; t.Status != protocol.SessionTerminated {
+			t.hold(Hold{ID: newID("h"), Verdict: review.Terminate, Reason: cause}, nil)
+			t.terminate(cause)
+			t.record(evidence.Hold, "", statusRecord{Status: "ordered", Person: &by})
 		}
+		return nil
+	})
+	if err == nil {
+		g.mirror.bindAll(login.Current, binding{sessionID, login.User})
+		g.mirror.setTerminated(sessionID, true)
 	}
-	return uses, err
+	return err
+}
+
+func (t *turn) terminate(cause string) {
+	if t.Status == protocol.SessionTerminated {
+		return
+	}
+	t.end(protocol.SessionTerminated, cause)
+	t.SetTerminated(true)
+	t.announce(workflows.SessionTerminated, t.ID)
+	for _, c := range t.Login.Current {
+		t.Bind(c.Fingerprint, t.Login.User) // Another session may have bound it since.
+	}
+	t.Notify(t.ID)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -30,6 +31,7 @@ type consultation struct {
 	*Site
 	// asked is the task and step that the case is of.
 	asked     [2]string
+	subject   string
 	question  review.Case
 	opinion   *review.Opinion
 	decidedBy string
@@ -42,9 +44,14 @@ func (c *consultation) decide(ctx context.Context, sessionID string, do func(*tu
 	if !errors.Is(err, errAskModel) {
 		return err
 	}
+	// An allow waits for the verdicts that were asked for before it, so that an agent gains nothing
+	// by asking in many sessions at once.
+	earlier, applied := c.g.reviews.join(c.subject)
+	defer applied()
 	// A client must not be able to discard a verdict by hanging up.
 	c.opinion = new(c.askModel(context.WithoutCancel(ctx)))
 	if c.opinion.Verdict == review.Allow {
+		<-earlier
 		return c.change(sessionID, func(t *turn) error {
 			t.record(evidence.Review, "", c.opinion)
 			return do(t)
@@ -98,8 +105,9 @@ func (c *consultation) consult(t *turn, job decide.Job, explanation string, atRe
 		c.question.Facts[name] = job.Mask(fact)
 	}
 
+	c.subject = t.reviewed("")
 	one, settings := decimal.NewFromInt(1), c.File.Review
-	calls := []cost{{"calls " + t.reviewed(""), limits.ModelCallWindow, one}, {"calls " + t.Site, limits.ModelCallWindow, one}}
+	calls := []cost{{"calls " + c.subject, limits.ModelCallWindow, one}, {"calls " + t.Site, limits.ModelCallWindow, one}}
 	if !t.affords(calls[0], int64(settings.SubjectCalls)) || !t.affords(calls[1], int64(settings.SiteCalls)) {
 		opinion := c.panel.Unanswered("the cap on calls to it has been reached")
 		t.record(evidence.Review, "", opinion)
@@ -146,4 +154,17 @@ func (c *consultation) stop(t *turn, opinion review.Opinion) error {
 	t.Task.Approval.Hold, t.Task.Approval.Step = h.ID, q.Step
 	t.hold(h, t.Task.Approval.View(t))
 	return t.pausedBy(t.Task.Approval.View(t))
+}
+
+func (c *consultation) askModel(ctx context.Context) review.Opinion {
+	began := time.Now()
+	opinion := c.panel.Judge(ctx, c.question)
+	result := string(opinion.Verdict)
+	if opinion.Failed {
+		result = "failed"
+	}
+	if c.g.observer != nil {
+		c.g.observer.Reviewed(result, time.Since(began))
+	}
+	return opinion
 }

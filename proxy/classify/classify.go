@@ -3,6 +3,8 @@
 package classify
 
 import (
+	"io"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -92,7 +94,28 @@ func (c *Classifier) Take(r *http.Request) Signs {
 		}
 		delete(r.Header, name)
 	}
+	if r.Trailer != nil {
+		// Some servers merge trailers into the headers.
+		claimed := func(name string, _ []string) bool { return c.reserved(name) || c.edge.withholds(name, false) }
+		trailer := r.Trailer
+		maps.DeleteFunc(trailer, claimed)
+		r.Body = trailed{r.Body, func() { maps.DeleteFunc(trailer, claimed) }}
+	}
 	return signs
+}
+
+// A trailed body calls arrived once its trailers have, and before its reader knows.
+type trailed struct {
+	io.ReadCloser
+	arrived func()
+}
+
+func (t trailed) Read(p []byte) (int, error) {
+	n, err := t.ReadCloser.Read(p)
+	if err != nil {
+		t.arrived()
+	}
+	return n, err
 }
 
 func isSessionToken(authorization string) bool {

@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
+	"sync"
+	"time"
 
 	"halfspan/guardian"
 	"halfspan/guardian/api"
@@ -17,11 +18,8 @@ import (
 	"halfspan/guardian/console"
 	"halfspan/guardian/permit"
 	"halfspan/proxy"
-	"halfspan/proxy/classify"
-	"halfspan/proxy/lockfile"
-	"halfspan/proxy/traffic"
 	"halfspan/store"
-	"halfspan/workflows"
+	"halfspan/workflows/limits"
 )
 
 // Config is what Open needs. SiteFile, DatabaseURL and KeyFile are required.
@@ -39,6 +37,8 @@ type Config struct {
 	Drafts bool
 	// Rollback goes back to a site file that a newer one has replaced.
 	Rollback bool
+	// Keep is how long a session and its evidence are kept after it ends. The default is 400 days.
+	Keep time.Duration
 	// Log defaults to slog.Default.
 	Log *slog.Logger
 }
@@ -53,6 +53,7 @@ type Halfspan struct {
 
 	store               *store.Store
 	endWaits, stopWatch func()
+	pruning             sync.WaitGroup
 }
 
 // Open publishes the site file and starts the guardian. ctx bounds only the opening.
@@ -60,7 +61,10 @@ func Open(ctx context.Context, c Config) (_ *Halfspan, err error) {
 	if c.SiteFile == "" || c.DatabaseURL == "" || c.KeyFile == "" {
 		return nil, errors.New("the middleware needs a SiteFile, a DatabaseURL and a KeyFile")
 	}
-	file, published, err := load(c.SiteFile, c.Drafts)
+	if c.Keep != 0 && c.Keep < limits.KeepLeast {
+		return nil, errors.New("the middleware's Keep must be a day or more, or 0 for the default")
+	}
+	file, published, err := proxy.LoadSite(c.SiteFile, c.Drafts)
 	if err != nil {
 		return nil, err
 	}
@@ -100,26 +104,9 @@ func Open(ctx context.Context, c Config) (_ *Halfspan, err error) {
 	if h.stopWatch, err = h.guardian.Watch(ctx); err != nil {
 		return nil, err
 	}
+	h.pruning.Go(func() { h.guardian.KeepPruning(draining, cmp.Or(c.Keep, limits.Keep)) })
 	h.api = api.New(draining, h.guardian, h.log)
 	return h, nil
-}
-
-func load(path string, drafts bool) (file *workflows.Site, published []string, err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the site file: %w", err)
-	}
-	if file, err = workflows.Parse(path, data, workflows.Options{}); err != nil {
-		return nil, nil, err
-	}
-	if _, err := classify.New(file); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := traffic.CheckSecret(file); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	published, err = lockfile.Published(path, file, drafts)
-	return file, published, err
 }
 
 // Wrap guards next, and answers under /.halfspan/. Nothing outside it may route, rewrite or read a request.
@@ -141,6 +128,7 @@ func (h *Halfspan) Console() http.Handler { return h.console }
 // Close records the last outcomes and disconnects. Shut the HTTP server down first.
 func (h *Halfspan) Close() {
 	h.endWaits()
+	h.pruning.Wait()
 	if h.stopWatch != nil {
 		h.stopWatch()
 	}

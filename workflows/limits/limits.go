@@ -98,7 +98,8 @@ const (
 	// ConsentWait is how long a consent link can be used.
 	ConsentWait = 24 * time.Hour
 	// DelegationLife is a delegation's length unless the agent asks for another, up to DelegationCeiling.
-	DelegationLife    = 30 * 24 * time.Hour
+	// It is short, since the link in a consent_required decision sets no other bound.
+	DelegationLife    = 24 * time.Hour
 	DelegationCeiling = 366 * 24 * time.Hour
 	// Scope is the most that a person can be asked to read, in bytes. It travels in a link.
 	Scope = 4_000
@@ -196,8 +197,6 @@ const (
 	ConsoleList = 25
 	// ConsoleTimeline is how many commits' records one page shows. A task of 40 steps fits.
 	ConsoleTimeline = 100
-	// ConsoleNote is a paragraph on how a person learned an outcome, in characters.
-	ConsoleNote = 500
 	// ConsentForm holds the largest scope in its signed and encoded form, with room to spare.
 	ConsentForm = 4 * Scope
 	// DelegationsShown is how many of one agent's the console lists. The others are found by subject.

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"halfspan/guardian"
-	"halfspan/proxy/classify"
+	"halfspan/proxy"
 	"halfspan/proxy/lockfile"
-	trafficrules "halfspan/proxy/traffic"
 	"halfspan/workflows"
 )
 
@@ -25,11 +23,7 @@ type SiteFile struct {
 
 // ReadSite loads and validates a site file.
 func ReadSite(path string, options workflows.Options) (*workflows.Site, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the site file: %w", err)
-	}
-	return workflows.Parse(path, data, options)
+	return proxy.ReadSite(path, options)
 }
 
 // Load reads site files with their locks. With drafts, every workflow is published.
@@ -38,7 +32,7 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 	hosts := map[string]string{}
 	for _, path := range paths {
 		before := stampOf(path, lockfile.Path(path))
-		site, err := ReadSite(path, workflows.Options{})
+		site, published, err := proxy.LoadSite(path, drafts)
 		if err != nil {
 			return nil, err
 		}
@@ -46,16 +40,6 @@ func Load(paths []string, drafts bool) ([]SiteFile, error) {
 			return nil, fmt.Errorf("%s and %s both serve %s: give each site its own host", other, path, site.Origin.Host)
 		}
 		hosts[site.Origin.Host] = path
-		if _, err := classify.New(site); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if err := trafficrules.CheckSecret(site); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		published, err := lockfile.Published(path, site, drafts)
-		if err != nil {
-			return nil, err
-		}
 		files = append(files, SiteFile{Path: path, Site: site, Published: published, stamp: before})
 	}
 	return files, nil

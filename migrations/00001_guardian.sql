@@ -14,6 +14,14 @@ CREATE TABLE key_checks (
     check_value text NOT NULL
 );
 
+-- Each running guardian says which keys it holds, so that a new key signs only once all can verify it.
+CREATE TABLE key_holders (
+    guardian text PRIMARY KEY,
+    host     text        NOT NULL,
+    checks   text[]      NOT NULL,
+    seen_at  timestamptz NOT NULL
+);
+
 CREATE TABLE revisions (
     site       text        NOT NULL,
     generation bigint      NOT NULL,
@@ -41,6 +49,11 @@ CREATE TABLE sessions (
     state      text        NOT NULL
 ) WITH (fillfactor = 60, toast_tuple_target = 8160);
 CREATE INDEX sessions_by_age ON sessions (opened_at, id);
+-- A subject is cut short here, since an index entry has a size limit.
+CREATE INDEX sessions_by_subject ON sessions (left(lower(subject), 200), opened_at, id);
+CREATE INDEX sessions_by_address ON sessions (address, opened_at, id);
+CREATE INDEX sessions_by_status ON sessions (status, opened_at, id);
+CREATE INDEX sessions_live ON sessions (expires_at) WHERE status = 'live';
 
 -- What sessions have in common: budgets, caps, holds and each site's current generation.
 CREATE TABLE shared (
@@ -94,6 +107,7 @@ CREATE TABLE approvals (
     expires_at timestamptz NOT NULL
 );
 CREATE INDEX approvals_waiting ON approvals (expires_at) WHERE status = 'pending';
+CREATE INDEX approvals_by_session ON approvals (session_id);
 
 -- The proxies mirror these two tables, and use changed to read only what is new to them.
 CREATE TABLE bindings (

@@ -8,10 +8,12 @@ CREATE TABLE people (
 );
 
 CREATE TABLE passkeys (
-    id         bytea PRIMARY KEY,
-    person_id  text NOT NULL REFERENCES people ON DELETE CASCADE,
-    credential json NOT NULL,
-    sign_count bigint NOT NULL
+    id           bytea PRIMARY KEY,
+    person_id    text NOT NULL REFERENCES people ON DELETE CASCADE,
+    credential   json NOT NULL,
+    sign_count   bigint NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT halfspan_now(),
+    last_used_at timestamptz
 );
 CREATE INDEX passkeys_by_person ON passkeys (person_id);
 
@@ -22,13 +24,16 @@ CREATE TABLE invitations (
     role       text NOT NULL CHECK (role IN ('owner', 'admin')),
     -- Made with no owner's passkey and no recovery, so it holds only while there is no owner.
     founding   boolean NOT NULL,
-    expires_at timestamptz NOT NULL
+    expires_at timestamptz NOT NULL,
+    -- What a passkey signed for ends with it, even if it was being made as the passkey was revoked.
+    signed_by  bytea REFERENCES passkeys ON DELETE CASCADE
 );
 
 CREATE TABLE console_sessions (
     token_hash bytea PRIMARY KEY,
     person_id  text NOT NULL REFERENCES people ON DELETE CASCADE,
-    expires_at timestamptz NOT NULL
+    expires_at timestamptz NOT NULL,
+    signed_by  bytea REFERENCES passkeys ON DELETE CASCADE
 );
 CREATE INDEX console_sessions_by_person ON console_sessions (person_id, expires_at);
 

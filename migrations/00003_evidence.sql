@@ -19,3 +19,10 @@ CREATE TABLE checkpoint_heads (
     PRIMARY KEY (session_id, seq)
 );
 CREATE INDEX checkpoint_heads_in_order ON checkpoint_heads (checkpoint, session_id);
+
+-- A running guardian remembers which sessions it has yet to sign. That is lost if it dies, so each
+-- renews a row here, and a row that is not renewed makes another guardian look at every session.
+CREATE TABLE signers (
+    id      text PRIMARY KEY,
+    seen_at timestamptz NOT NULL
+);

@@ -19,6 +19,7 @@ import (
 	"halfspan/guardian/protocol"
 	"halfspan/mcp"
 	"halfspan/supervisor"
+	"halfspan/supervisor/browser"
 )
 
 // A play is scenarios being acted on a stage. After the first thing that does not go as its
@@ -41,6 +42,9 @@ func Play(ctx context.Context, name string, out io.Writer, log *slog.Logger) err
 	chosen := slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return name != "all" && s.name != name })
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no scenario %q: choose all, or one of %s", name, strings.Join(Scenarios(), ", "))
+	}
+	if _, err := browser.Executable(false); err != nil && name != apiScenario {
+		return err
 	}
 	return inDir("", func(dir string) (err error) {
 		p := &play{ctx: ctx, out: out}

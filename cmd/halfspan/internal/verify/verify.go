@@ -33,7 +33,7 @@ type Options struct {
 	Out             io.Writer
 }
 
-// Run fails unless every chosen workflow passes. The lock is written either way.
+// Run fails unless every chosen workflow passes. The lock is written either way, unless the browser fails.
 func Run(ctx context.Context, o Options) (err error) {
 	file, err := server.ReadSite(o.File, workflows.Options{})
 	if err != nil {
@@ -57,7 +57,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	var failed []string
 	for _, workflow := range chosen {
 		fmt.Fprintf(o.Out, "\n%s\n", workflow.Name)
-		if s.prove(ctx, workflow) {
+		if passed, err := s.prove(ctx, workflow); err != nil {
+			return err
+		} else if passed {
 			lock.Workflows[workflow.Name] = workflow.Revision
 			fmt.Fprintln(o.Out, "  PASSED")
 		} else if ctx.Err() == nil {
@@ -91,10 +93,11 @@ func choose(site *workflows.Site, names []string) ([]*workflows.Workflow, error)
 }
 
 // prove runs the workflow's example, while the prober tries each of its writes in the wrong ways.
-func (s *staging) prove(ctx context.Context, workflow *workflows.Workflow) bool {
+// An error says nothing about the workflow.
+func (s *staging) prove(ctx context.Context, workflow *workflows.Workflow) (bool, error) {
 	if _, err := workflow.Bind(nil); err != nil && workflow.Example == nil {
 		s.say("FAILED: it has no example. Add one with values for its inputs. %v", err)
-		return false
+		return false, nil
 	}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -109,6 +112,9 @@ func (s *staging) prove(ctx context.Context, workflow *workflows.Workflow) bool 
 		OnStep:  func(r supervisor.StepResult) { s.say("step %s: %s", r.Step, r.Status) },
 		OnStuck: func(d supervisor.Diagnosis) { stuck = d },
 	})
+	if result.Code == protocol.BrowserFailed {
+		return false, errors.New(result.Detail)
+	}
 	held := true
 	for _, p := range s.prober.take() {
 		s.say("%s", p)
@@ -120,14 +126,14 @@ func (s *staging) prove(ctx context.Context, workflow *workflows.Workflow) bool 
 	screenshot := fmt.Sprintf("%s.%s.png", s.File, workflow.Name)
 	if result.Status.Passed() {
 		_ = os.Remove(screenshot) // There is one only after an earlier failure.
-		return held
+		return held, nil
 	}
 	s.say("FAILED: %s (%s). %s", result.Status, result.Code, result.Detail)
 	if err := context.Cause(running); err != nil {
 		s.say("%v", err)
 	}
 	s.explain(result, stuck, screenshot)
-	return false
+	return false, nil
 }
 
 func (s *staging) say(format string, args ...any) {

@@ -35,6 +35,12 @@ type folder struct {
 	shortcut string // a temporary folder that holds a shorter way to the socket
 }
 
+// ExistsIn reports whether a data folder has, or has begun, a cluster.
+func ExistsIn(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, folderName))
+	return err == nil
+}
+
 func openFolder(dir string) (*folder, error) {
 	path, err := filepath.Abs(filepath.Join(dir, folderName))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -176,8 +177,11 @@ func TestStopsWithAKilledHostAndRecoversFromACrash(t *testing.T) {
 }
 
 func TestMissingBinariesNameTheInstallCommand(t *testing.T) {
-	t.Parallel()
-	if _, err := findBinaries(t.Context(), nil, ""); err == nil || !strings.Contains(err.Error(), "install postgresql") {
+	defer func(usual []string) { packagedFolders = usual }(packagedFolders)
+	packagedFolders = nil
+	t.Setenv("PATH", "")
+	_, err := Start(t.Context(), t.TempDir())
+	if !regexp.MustCompile("^PostgreSQL is not installed: run `[a-z -]+ install postgresql[@0-9]*`$").MatchString(fmt.Sprint(err)) {
 		t.Errorf("got %v", err)
 	}
 }

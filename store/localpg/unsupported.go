@@ -15,6 +15,9 @@ type Server struct{}
 // Start fails, and names the alternative.
 func Start(context.Context, string) (*Server, error) { return nil, errUnsupported }
 
+// ExistsIn is false.
+func ExistsIn(string) bool { return false }
+
 // RunsIn is false.
 func RunsIn(string) bool { return false }
 

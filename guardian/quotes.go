@@ -31,7 +31,7 @@ func (s *Site) quote(ctx context.Context, op *workflows.Operation, values match.
 		}
 		quote = decide.Quote{Subject: answer.Subject, Facts: answer.Facts}
 	}
-	if err := op.CheckRulesFor(values, quote.Facts, quote.Subject, by.agent); err != nil {
+	if err := op.CheckRules(values, quote.Facts, quote.Subject, by.agent); err != nil {
 		return quote, protocol.Refuse(protocol.RuleFailed, "%s", err)
 	}
 	return quote, nil

@@ -175,8 +175,8 @@ func (b *builder) readGrant(o *Operation, spec readGrantSpec) *ReadGrant {
 	if spec.Uses.given() && (spec.Uses.n < 1 || spec.Uses.n > limits.ReadGrantUses) {
 		b.fail(spec.Uses, "uses is from 1 to %d", limits.ReadGrantUses)
 	}
-	life, err := time.ParseDuration(spec.For.value)
-	if spec.For.given() && (err != nil || life < time.Second || life > limits.ReadGrantLife) {
+	life, ok := duration(spec.For)
+	if spec.For.given() && (!ok || life < time.Second || life > limits.ReadGrantLife) {
 		b.fail(spec.For, "write a time from 1s to %.0fh, such as 30s or 5m", limits.ReadGrantLife.Hours())
 	}
 	return &ReadGrant{Uses: spec.Uses.n, For: life}

@@ -57,8 +57,8 @@ func TestAPIOperationsLoad(t *testing.T) {
 	equal(t, "same revisions", []bool{changed["list"].Call.Revision == list.Call.Revision, changed["pay"].Call.Revision == pay.Call.Revision}, []bool{false, true})
 
 	values := bound(t, pay, payment)
-	equal(t, "the intern", fmt.Sprint(pay.CheckRulesFor(values, nil, "ann", "intern")), "Not this agent.")
-	equal(t, "the others", []error{pay.CheckRulesFor(values, nil, "ann", "clerk"), pay.CheckRules(values, nil, "ann"), pay.CheckInputRules(values)}, make([]error, 3))
+	equal(t, "the intern", fmt.Sprint(pay.CheckRules(values, nil, "ann", "intern")), "Not this agent.")
+	equal(t, "the others", []error{pay.CheckRules(values, nil, "ann", "clerk"), pay.CheckRules(values, nil, "ann", ""), pay.CheckInputRules(values)}, make([]error, 3))
 }
 
 func TestAPIMistakesAreNamed(t *testing.T) {

@@ -1,9 +1,6 @@
 package workflows
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"net/http"
 
 	"halfspan/workflows/match"
@@ -55,11 +52,4 @@ func (b *Baseline) Key(values match.Values) string {
 // with any Content-Encoding undone. The result is what Check takes.
 func (b *Baseline) Extract(header http.Header, body []byte) (match.Hashes, error) {
 	return b.operation.Request.Served(header.Get("Content-Type"), body, b.form)
-}
-
-// hashOf hashes strings, and slices and maps of them.
-func hashOf(value any) string {
-	encoded, _ := json.Marshal(value) //nolint:errchkjson // Such values always marshal.
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:])
 }

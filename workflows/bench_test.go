@@ -96,7 +96,7 @@ func BenchmarkCall(b *testing.B) {
 	for name, run := range map[string]func() bool{
 		"bind":   func() bool { _, err := note.Bind(given); return err == nil },
 		"render": func() bool { _, err := note.Render(values); return err == nil },
-		"rules":  func() bool { return transfer.CheckRules(sent.Values, nil, "") == nil },
+		"rules":  func() bool { return transfer.CheckRules(sent.Values, nil, "", "") == nil },
 		"judge": func() bool {
 			verdict, _ := note.Judge(200, nil, []byte(`{"id":7,"state":"saved","note":`+noteBody+`}`))
 			return verdict == workflows.Succeeded

@@ -86,18 +86,22 @@ func (r *report) syntax(err error) {
 	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at, cause = position{failure.Mark.Line, failure.Mark.Column}, failure.Message
 	}
-	hint := "check the indentation and the quotes"
+	r.fail(at, "this is not valid YAML: %s; %s", cause, SyntaxHint(cause))
+}
+
+// SyntaxHint says what usually mends the fault that the YAML library words as cause.
+func SyntaxHint(cause string) string {
 	switch {
 	case strings.Contains(cause, "',' or"):
-		hint = "inside {...} or [...], put quotes around text that holds a brace, a bracket or a comma"
+		return "inside {...} or [...], put quotes around text that holds a brace, a bracket or a comma"
 	case strings.Contains(cause, "tab char"), strings.Contains(cause, "cannot start any token"):
-		hint = "indent with spaces and not tabs, leave out any ``` line, and quote text that starts with @, % or `"
+		return "indent with spaces and not tabs, leave out any ``` line, and quote text that starts with @, % or `"
 	case strings.Contains(cause, "mapping values"):
-		hint = "check the indentation, quote text that holds a colon, and retype any pasted no-break space here or on the line above"
+		return "check the indentation, quote text that holds a colon, and retype any pasted no-break space here or on the line above"
 	case strings.Contains(cause, "UTF") || strings.Contains(cause, "control char"):
-		hint = "save the file as UTF-8"
+		return "save the file as UTF-8"
 	}
-	r.fail(at, "this is not valid YAML: %s; %s", cause, hint)
+	return "check the indentation and the quotes"
 }
 
 func positionOf(n *yaml.Node) position { return position{n.Line, n.Column} }

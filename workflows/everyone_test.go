@@ -9,7 +9,10 @@ import (
 func TestAChangedConstAloneEscapesNothing(t *testing.T) {
 	t.Parallel()
 	site := parse(t, preamble+`
+routes: {wiki: /wiki}
 operations:
+  close: {request: "POST /accounts/7/close", form: {confirm: 1}, permit: everyone}
+  send: {request: POST /send, headers: {X-Mode: live}, inputs: {n: integer}, form: {n: {input: n}}, everyone: {n: {max: 5}}}
   pay:
     request: POST /pay
     inputs: {amount: decimal, memo: string}
@@ -25,6 +28,11 @@ operations:
 		{"POST /pay", "", "button=Other&amount=9000&memo=", "mismatch"},
 		{"POST /pay", "", "button=Other&amount=9000", "mismatch"},
 		{"POST /pay", "", "button=Help", "passes"},
+		{"POST /accounts/7/close", "", "", "permit_required"},
+		{"POST /accounts/7/close", "", "confirm=2", "permit_required"},
+		{"POST /send", "X-Mode: live", "n=5", "passes"},
+		{"POST /send", "", "n=9", "mismatch"},
+		{"POST /send", "X-Mode: other", "n=9", "mismatch"},
 		{"GET /wiki?do=wipe&confirm=other", "", "", "permit_required"},
 		{"GET /wiki?do=wipe", "", "", "permit_required"},
 		{"GET /wiki?do=show", "", "", "passes"},

@@ -17,7 +17,7 @@ type leaf interface {
 	read(d *decoder, n *yaml.Node) (expected string)
 	schema() object
 	// content is what a revision hashes.
-	content() any
+	content(spelling) any
 }
 
 type object = map[string]any
@@ -33,6 +33,9 @@ func (t *text) read(d *decoder, n *yaml.Node) string {
 		if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
 			return "text (put quotes around text that starts with a brace)"
 		}
+		if isNull(n) {
+			return "text, and the value is empty; give one, or remove the key"
+		}
 		return "text"
 	}
 	t.value = n.Value
@@ -42,8 +45,8 @@ func (t *text) read(d *decoder, n *yaml.Node) string {
 	return ""
 }
 
-func (*text) schema() object { return object{"type": []string{"string", "number", "boolean"}} }
-func (t *text) content() any { return t.value }
+func (*text) schema() object              { return object{"type": []string{"string", "number", "boolean"}} }
+func (t *text) content(same spelling) any { return same.plain(t.value) }
 
 // A scalar also knows how JSON would write it.
 type scalar struct {
@@ -70,8 +73,15 @@ func (s *scalar) read(_ *decoder, n *yaml.Node) string {
 func (*scalar) schema() object {
 	return object{"type": []string{"string", "number", "boolean", "null"}}
 }
-func (s *scalar) content() any { return []string{strconv.Itoa(int(s.kind)), s.value} }
-func (s scalar) isTrue() bool  { return s.kind == match.Bool && strings.EqualFold(s.value, "true") }
+
+func (s *scalar) content(same spelling) any {
+	if s.kind == match.Quoted {
+		same = "" // It names a field.
+	}
+	return []string{strconv.Itoa(int(s.kind)), same.plain(s.value)}
+}
+
+func (s scalar) isTrue() bool { return s.kind == match.Bool && strings.EqualFold(s.value, "true") }
 
 type flag struct {
 	position
@@ -89,9 +99,9 @@ func (f *flag) read(_ *decoder, n *yaml.Node) string {
 	return ""
 }
 
-func (*flag) schema() object { return object{"type": "boolean"} }
-func (f *flag) content() any { return strconv.FormatBool(f.on) }
-func (f flag) orTrue() bool  { return f.on || !f.given() }
+func (*flag) schema() object         { return object{"type": "boolean"} }
+func (f *flag) content(spelling) any { return strconv.FormatBool(f.on) }
+func (f flag) orTrue() bool          { return f.on || !f.given() }
 
 type count struct {
 	position
@@ -113,8 +123,8 @@ func (c *count) read(_ *decoder, n *yaml.Node) string {
 	return ""
 }
 
-func (*count) schema() object { return object{"type": "integer", "minimum": 0} }
-func (c *count) content() any { return strconv.Itoa(c.n) }
+func (*count) schema() object         { return object{"type": "integer", "minimum": 0} }
+func (c *count) content(spelling) any { return strconv.Itoa(c.n) }
 
 // A size is bytes, or KB or MB of 1,024.
 type size struct{ count }
@@ -176,8 +186,8 @@ func (a *anyValue) read(d *decoder, n *yaml.Node) string {
 	return ""
 }
 
-func (*anyValue) schema() object { return object{} }
-func (a *anyValue) content() any { return string(a.json) }
+func (*anyValue) schema() object         { return object{} }
+func (a *anyValue) content(spelling) any { return string(a.json) }
 
 // A list may be written as its only item.
 type list[T any] []T

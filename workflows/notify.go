@@ -1,9 +1,6 @@
 package workflows
 
 import (
-	"net/netip"
-	"net/url"
-	"regexp"
 	"slices"
 
 	"halfspan/workflows/limits"
@@ -44,8 +41,6 @@ type receiverSpec struct {
 	Events    list[text] `key:"events" doc:"Any of approval.waiting, session.paused, session.terminated and dispatch.uncertain. Default all."`
 }
 
-var isVariableName = regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString
-
 func (b *builder) notify() {
 	for i, entry := range b.spec.Notify {
 		switch {
@@ -62,7 +57,7 @@ func (b *builder) notify() {
 }
 
 func (b *builder) receiver(spec receiverSpec, slack bool) {
-	r := Receiver{Slack: slack, URL: spec.URL.value, URLEnv: spec.URLEnv.value, SecretEnv: spec.SecretEnv.value, Events: allEvents}
+	r := Receiver{Slack: slack, URL: spec.URL.value, URLEnv: b.variable(spec.URLEnv), SecretEnv: b.variable(spec.SecretEnv), Events: allEvents}
 	if len(spec.Events) > 0 {
 		r.Events = values(spec.Events)
 	}
@@ -71,12 +66,7 @@ func (b *builder) receiver(spec receiverSpec, slack bool) {
 			b.unknown(event, "event", allEvents)
 		}
 	}
-	for _, variable := range []text{spec.URLEnv, spec.SecretEnv} {
-		if variable.given() && !isVariableName(variable.value) {
-			b.fail(variable, "write the name of an environment variable, not its value")
-		}
-	}
-	address, usable := ReceiverAddress(r.URL)
+	address, usable := WebAddress(r.URL)
 	switch {
 	case spec.URL.given() == spec.URLEnv.given():
 		b.fail(spec, "give either url or url_env")
@@ -100,15 +90,4 @@ func (r Receiver) Name() string {
 		return "slack " + r.URL + r.URLEnv
 	}
 	return "webhook " + r.URL + r.URLEnv
-}
-
-// ReceiverAddress reads an http or https address. It gives no error, since that would quote it.
-func ReceiverAddress(written string) (*url.URL, bool) {
-	address, err := url.Parse(written)
-	return address, err == nil && address.Hostname() != "" && (address.Scheme == "http" || address.Scheme == "https")
-}
-
-func onThisMachine(address *url.URL) bool {
-	ip, _ := netip.ParseAddr(address.Hostname()) // A name gives the zero address.
-	return ip.IsLoopback() || address.Hostname() == "localhost"
 }

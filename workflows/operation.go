@@ -59,8 +59,8 @@ func (o *Operation) OnlyReads() bool {
 	return o.ReadGrant != nil || (o.Call != nil && o.Request.Method == http.MethodGet && len(o.Effects) == 0 && o.Approval == nil)
 }
 
-// ForEveryone reports whether the operation restricts unknown traffic too.
-func (o *Operation) ForEveryone() bool { return o.PermitEveryone || len(o.everyone) > 0 }
+// forEveryone reports whether the operation restricts unknown traffic too.
+func (o *Operation) forEveryone() bool { return o.PermitEveryone || len(o.everyone) > 0 }
 
 // A CompanyCheck is the application's endpoint that names the subject and the facts.
 type CompanyCheck struct{ Method, Path string }

@@ -2,12 +2,11 @@ package workflows
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"halfspan/workflows/limits"
 	"halfspan/workflows/match"
@@ -24,14 +23,13 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	if !decode(r, data, &spec) {
 		return nil, r.err()
 	}
-	sum := sha256.Sum256(data)
 	b := &builder{
 		atPath: map[string]match.Neighbours{},
 		report: r, spec: &spec,
 		routes: map[string]page.Route{}, digests: map[string]string{}, inputDigests: map[*match.Input]string{},
 		budgets: map[string]Budget{}, forms: map[string]string{}, untyped: map[*match.Input]bool{},
 		site: &Site{
-			Name: spec.Site.value, Source: bytes.Clone(data), Revision: hex.EncodeToString(sum[:]),
+			Name: spec.Site.value, Source: bytes.Clone(data), Revision: sha256Hex(data),
 			Operations: map[string]*Operation{}, workflows: map[string]*Workflow{},
 		},
 	}
@@ -41,7 +39,6 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 	b.review()
 	b.notify()
 	b.api()
-	b.site.ReceiptsSecretEnv = spec.Receipts.SecretEnv.value
 	b.buildRoutes()
 	for _, e := range spec.Unguarded {
 		b.operation(e.Key, &operationSpec{unguardedSpec: e.Value}, false)
@@ -58,7 +55,7 @@ func Parse(name string, data []byte, options Options) (*Site, error) {
 		return nil, err
 	}
 	b.site.routes = b.routes
-	b.site.index()
+	b.site.sift()
 	return b.site, nil
 }
 
@@ -107,6 +104,27 @@ func (b *builder) header(t text) string {
 	}
 	return http.CanonicalHeaderKey(t.value)
 }
+
+// variable reads the name of an environment variable. The file is kept in the database, so a
+// secret that is pasted in its place must not load.
+func (b *builder) variable(t text) string {
+	if t.given() && !identifier.MatchString(t.value) {
+		b.fail(t, "write the name of an environment variable, and not the secret")
+	}
+	return t.value
+}
+
+// duration reads a time such as 90s, 24h or 7d.
+func duration(t text) (time.Duration, bool) {
+	if days, inDays := strings.CutSuffix(t.value, "d"); inDays {
+		n, ok := parseCount(days)
+		return time.Duration(n) * day, ok && n <= limits.BudgetDays
+	}
+	d, err := time.ParseDuration(t.value)
+	return d, err == nil && d > 0
+}
+
+const day = 24 * time.Hour
 
 // unquotedOf lists the texts that the file writes as numbers or booleans.
 func (b *builder) unquotedOf(texts ...text) []string {

@@ -53,8 +53,9 @@ func (b *builder) operation(name text, spec *operationSpec, guarded bool) {
 		b.site.operations.Add(path, o)
 		if o.Guarded && o.Request.MarkedRead() {
 			b.site.operations.AddFallback(path, o)
+			b.site.markedReads.Add(path, &markedRead{o, path})
 		}
-		if o.ForEveryone() {
+		if o.forEveryone() {
 			b.site.forEveryone.Add(path, o)
 		}
 	}
@@ -169,13 +170,8 @@ func (b *builder) budget(o *Operation, spec budgetSpec) {
 }
 
 func (b *builder) period(t text) time.Duration {
-	period, err := time.ParseDuration(t.value)
-	if days, inDays := strings.CutSuffix(t.value, "d"); inDays {
-		if n, ok := parseCount(days); ok && n <= limits.BudgetDays {
-			period, err = time.Duration(n)*24*time.Hour, nil
-		}
-	}
-	if t.given() && (err != nil || period < time.Second || period > limits.BudgetDays*24*time.Hour) {
+	period, ok := duration(t)
+	if t.given() && (!ok || period < time.Second || period > limits.BudgetDays*day) {
 		b.fail(t, "write a period from 1s to %dd, such as 30m, 24h or 7d", limits.BudgetDays)
 	}
 	return period
@@ -247,6 +243,7 @@ func (b *builder) baseline(o *Operation, spec baselineSpec, unchanged position) 
 	slices.Sort(read.carried)
 	o.Baseline = &Baseline{Request: read.pattern, operation: o, inputs: slices.Compact(read.carried), form: spec.Within.value}
 	b.site.baselines.Add(read.pattern.Path, o)
+	b.site.addPage(read.pattern.Path, read.pattern.RouteQuery())
 }
 
 func (b *builder) outcomes(specs list[outcomeSpec]) []outcomeRule {

@@ -18,6 +18,7 @@ func (b *builder) buildRoutes() {
 	for _, e := range b.spec.Routes {
 		route := b.route(e.Key, e.Value)
 		b.site.Routes, b.routes[route.Name] = append(b.site.Routes, route), route
+		b.site.addPage(route.Path, route.Query)
 		b.digests["route "+route.Name] = digest(&e.Value)
 
 		shape := parameter.ReplaceAllString(fmt.Sprint(route.Path, route.Query, route.Fragment), "{$1}") + digest(&e.Value.Marker)

@@ -139,13 +139,18 @@ func TestBrokenFiles(t *testing.T) {
 		fmt.Fprintf(&bomb, "x-%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for source, cause := range map[string]string{
-		"":                                       "empty",
-		"- a":                                    "expected a mapping",
-		"site: S":                                `missing key "upstream"`,
-		preamble + "a: {b: ${c}}":                "s:4:9: this is not valid YAML",
-		preamble + "---\nsite: T":                "second document",
-		preamble + "alerts: \xff":                "UTF-8",
-		preamble + "x-a: &a {<<: *a}\nlogin: *a": "aliases",
+		"":                               "empty",
+		"- a":                            "expected a mapping",
+		"site: S":                        `missing key "upstream"`,
+		preamble + "a: {b: ${c}}":        "s:4:9: this is not valid YAML",
+		preamble + "login:\n\theader: A": "indent with spaces and not tabs",
+		preamble + "Routes: {}":          `did you mean "routes"?`,
+		preamble + "alerts:":             "the value is empty",
+		preamble + "receipts: {secret_env: whsec_a+b=}":                   "not the secret",
+		"s\x00i\x00t\x00e\x00":                                            "save the file as UTF-8",
+		preamble + "---\nsite: T":                                         "second document",
+		preamble + "alerts: \xff":                                         "UTF-8",
+		preamble + "x-a: &a {<<: *a}\nlogin: *a":                          "aliases",
 		bomb.String() + "operations: {o: {request: POST /o, json: *a12}}": "aliases",
 		strings.Repeat("#", limits.SiteFile+1):                            "larger than",
 	} {
@@ -160,8 +165,14 @@ func TestWorkflowRevision(t *testing.T) {
 	bank := read(t, bankFile)
 	revision := func(source string) string { return parse(t, source).Workflow("transfer").Revision }
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(bank, "\n", "\r\n"))
+	bigEndian, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(bank)
 	for i, same := range []string{
-		utf16, "\ufeff" + bank, "# note\n\n" + bank,
+		utf16, bigEndian, "\ufeff" + bank, "# note\n\n" + bank, "---\n" + strings.TrimSpace(bank),
+		strings.ReplaceAll(bank, "\n", "\r"), strings.ReplaceAll(bank, "\n", " \t\r\n\r\n"), strings.ReplaceAll(bank, "request: ", "request:\t"),
+		replace(t, bank, "POST /transfers\n", "post \t/transfers\n"),
+		replace(t, bank, "POST /halfspan/quote", "Post /halfspan/quote"),
+		replace(t, bank, "role: link", "role: Link"),
+		replace(t, bank, "Move money", "Move\u00a0money"),
 		replace(t, bank, "127.0.0.1:9000", "10.0.0.1"),
 		replace(t, bank, `min: "0.01", max: "500.00"`, "max: 500.00, min: 0.01"),
 		replace(t, bank, "/transfers/{id}", "/receipts/{id}"),
@@ -172,6 +183,25 @@ func TestWorkflowRevision(t *testing.T) {
 		if revision(replace(t, bank, old, with)) == revision(bank) {
 			t.Errorf("%s left the revision as it was", with)
 		}
+	}
+}
+
+func TestSpellingsThatMeanTheSameGiveOneRevision(t *testing.T) {
+	t.Parallel()
+	const file = preamble + `routes: {r: {path: /, controls: {c: {css: a}}}}
+operations:
+  o: {request: PUT /o, description: Café, headers: {X-Mode: live}, content_type: text/plain, json: {a: {unchanged: true}, b: {unchanged: Bee}},
+    baseline: GET /o, succeeds: {header: {Etag: tag}}}
+workflows: {w: {steps: {click: r.c, sends: o}}}`
+	revision := func(source string) string { return parse(t, source).Workflow("w").Revision }
+	for _, c := range []struct {
+		old, with string
+		same      bool
+	}{
+		{"X-Mode", "x-mode", true}, {"Etag", "ETag", true}, {"text/plain", "Text/Plain", true}, {"true", "True", true}, {"GET", "get", true}, {"é", "e\u0301", true},
+		{"live", "Live", false}, {": tag", ": Tag", false}, {"Bee", "bee", false}, {"PUT /o", "PUT /O", false},
+	} {
+		equal(t, c.with+" gives the same revision", revision(replace(t, file, c.old, c.with)) == revision(file), c.same)
 	}
 }
 
@@ -211,7 +241,7 @@ func TestReferenceIsCompleteAndItsExamplesLoad(t *testing.T) {
 			t.Errorf("the reference lacks %s", key[1])
 		}
 	}
-	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(reference, -1) {
+	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(reference+read(t, "../docs/requests.md"), -1) {
 		if !strings.HasPrefix(example[1], "site:") {
 			example[1] = preamble + example[1]
 		}

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,27 +102,6 @@ func (b *builder) start(w *Workflow, spec *workflowSpec) {
 			b.failAlso(cmp.Or(spec.Start.position, spec.position), "the route %s needs {%s}; add a required input of that name, or start.params", w.Start, name)
 		}
 		w.startParams[name] = match.TextOf(match.Ref{Scope: match.InputScope, Name: name})
-	}
-}
-
-func (b *builder) example(w *Workflow, spec *workflowSpec) {
-	// After another problem, a default or a bound may be missing through no fault of the example.
-	if spec.Example == nil || len(b.problems) > 0 {
-		return
-	}
-	given := map[string]json.RawMessage{}
-	w.ExampleAsGiven = map[string]json.RawMessage{}
-	for _, e := range spec.Example {
-		if in := b.input(e.Key, w.Inputs); in != nil {
-			w.ExampleAsGiven[in.Name], given[in.Name] = e.Value.json, describeExampleFiles(e.Value.json)
-			if _, err := in.Bind(given[in.Name]); err != nil {
-				b.fail(e.Value, "the example's %s %v", in.Name, err)
-			}
-		}
-	}
-	var err error
-	if w.Example, err = w.Bind(given); err != nil && len(b.problems) == 0 {
-		b.fail(tableAt(spec.Example, spec), "the example is incomplete. %v", err)
 	}
 }
 

@@ -94,14 +94,13 @@ func (r *report) err() error {
 }
 
 func suggest(name string, known []string) string {
-	const listed = 12
 	if len(known) == 0 {
 		return "; there are none"
 	}
 	name = strings.ToLower(name[:min(len(name), limits.Name)])
 	distance := func(other string) int { return levenshtein.ComputeDistance(name, strings.ToLower(other)) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(name)/3) || len(known) > listed {
+	if distance(nearest) <= max(2, len(name)/3) || len(known) > limits.ListedNames {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return "; use one of: " + strings.Join(known, ", ")

@@ -8,20 +8,11 @@ import (
 	"halfspan/workflows/page"
 )
 
-// A Screening lists what a request could be, before its body is read.
-type Screening struct {
-	Operations []*Operation
-	Forbidden  []*Forbidden
-}
-
-// Screen finds the operations and forbidden entries that a request loosely resembles. rawPath is
-// the path as it came on the wire, still percent-encoded.
-func (s *Site) Screen(method, rawPath, rawQuery string, header http.Header) Screening {
-	head := match.Head(match.Request{Method: method, RawPath: rawPath, RawQuery: rawQuery, Header: header})
-	return Screening{
-		Operations: resembled(&s.operations, head),
-		Forbidden:  s.forbiddenBy(head),
-	}
+// Guards reports whether a request, whatever its body, loosely resembles one that needs a permit
+// or is forbidden.
+func (s *Site) Guards(request match.Request) bool {
+	head := match.Head(request)
+	return s.banOn(head) != nil || slices.ContainsFunc(resembled(&s.operations, head), func(o *Operation) bool { return o.Guarded })
 }
 
 // ScreenEveryone reports whether unknown traffic must have its body read for CheckEveryone. It
@@ -37,22 +28,13 @@ func (s *Site) ScreenEveryone(method, rawPath, rawQuery string, header http.Head
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.mistakable(head), (*Operation).forEveryone)
 }
 
 func resembled(index *match.Index[*Operation], r *match.Reading) (found []*Operation) {
 	for o := range index.Near(r) {
 		if o.Request.Resembles(r) && !slices.Contains(found, o) {
 			found = append(found, o)
-		}
-	}
-	return found
-}
-
-func (s *Site) forbiddenBy(r *match.Reading) (found []*Forbidden) {
-	for f := range s.forbidden.Near(r) {
-		if (f.Method == "" || r.MayUse(f.Method)) && r.MayCarry(f.marks) && !slices.Contains(found, f) {
-			found = append(found, f)
 		}
 	}
 	return found
@@ -86,14 +68,14 @@ func (s *Site) Identify(request match.Request) (Identified, *match.Refusal) {
 		return Identified{}, refusal
 	}
 	r := match.Read(request)
-	if found := s.forbiddenBy(r); len(found) > 0 {
-		return Identified{}, match.Refuse(match.Forbidden, "The site forbids agents this request to %s.", found[0].Path)
+	if ban := s.banOn(r); ban != nil {
+		return Identified{}, match.Refuse(match.Forbidden, "The site forbids agents this request to %s.", ban.path)
 	}
 	if refusal := r.CheckPlain(); refusal != nil {
 		return Identified{}, refusal
 	}
 	if r.Upgrades() {
-		if r.OpensWebSocket() && fitsAny(&s.webSockets, r) && len(resembled(&s.operations, r)) == 0 {
+		if r.OpensWebSocket() && fitsAny(&s.webSockets, r) && len(resembled(&s.operations, r))+len(s.mistakable(r)) == 0 {
 			return Identified{Kind: WebSocket}, nil
 		}
 		return Identified{}, match.Refuse(match.UnlistedWrite, "The site file lists no WebSocket at this path.")
@@ -108,6 +90,9 @@ func (s *Site) Identify(request match.Request) (Identified, *match.Refusal) {
 	}
 	if refusal := r.CheckRead(); refusal != nil {
 		return Identified{}, refusal
+	}
+	if found := s.mistakable(r); len(found) > 0 {
+		return Identified{}, match.Refuse(match.Ambiguous, "The request could be read as %s, and no route of the site file describes it.", found[0].Name)
 	}
 	if fitsAny(&s.public, r) {
 		return Identified{Kind: PublicRead}, nil
@@ -167,34 +152,31 @@ func (s *Site) exactly(near []*Operation, r *match.Reading) (Identified, *match.
 	return found, nil
 }
 
-func fitsAny(templates *match.Index[*page.Template], r *match.Reading) bool {
-	for t := range templates.Near(r) {
-		if _, ok := t.Match(r.RawPath); ok {
+func fitsAny(pages *match.Index[*page.Route], r *match.Reading) bool {
+	for p := range pages.Near(r) {
+		if _, ok := p.Path.Match(r.RawPath); ok {
 			return true
 		}
 	}
 	return false
 }
 
-// index makes the last of the indexes, once every entry is known.
-func (s *Site) index() {
-	for i, path := range s.Public {
-		s.public.Add(path, &s.Public[i])
-	}
-	for i, path := range s.WebSockets {
-		s.webSockets.Add(path, &s.WebSockets[i])
-	}
+// sift finishes the indexes, once every entry is known.
+func (s *Site) sift() {
 	needs := func(o *Operation) []match.Need { return o.Request.Needs() }
 	s.operations.Sift(needs)
 	s.forEveryone.Sift(needs)
-	s.forbidden.Sift(func(f *Forbidden) []match.Need { return match.NeedsOf(f.marks) })
+	s.forbidden.Sift(func(f *ban) []match.Need { return match.NeedsOf(f.marks) })
 }
 
 // CheckEveryone applies the bounds, rules and closures that hold for all callers, to a request
 // without a permit. It returns nil for a request that is none of their business.
 func (s *Site) CheckEveryone(request match.Request) *match.Refusal {
 	r := match.Read(request)
-	for _, o := range resembled(&s.forEveryone, r) {
+	for _, o := range append(resembled(&s.forEveryone, r), s.mistakable(r)...) {
+		if !o.forEveryone() {
+			continue
+		}
 		if refusal := s.checkSize(request); refusal != nil {
 			return refusal
 		}

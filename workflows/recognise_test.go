@@ -1,7 +1,6 @@
 package workflows_test
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -296,19 +295,11 @@ func TestEveryone(t *testing.T) {
 	})
 }
 
-func TestScreen(t *testing.T) {
+func TestGuards(t *testing.T) {
 	t.Parallel()
 	site := parse(t, read(t, appsFile))
-	for line, want := range map[string]string{
-		"GET /doku.php?do=show": "0", "HEAD /Doku.php/x?do=revert": "wiki_revert 0", "GET /admin/x": "1",
-		"POST /add/": "wiki_revert book 2", // Its unread body could hold the fields of the wiki, whose folder is the root.
-	} {
-		r := request(line, "", "")
-		screening, got := site.Screen(r.Method, r.RawPath, r.RawQuery, r.Header), ""
-		for _, o := range screening.Operations {
-			got += o.Name + " "
-		}
-		equal(t, line, fmt.Sprint(got, len(screening.Forbidden)), want)
+	for line, want := range map[string]bool{"GET /doku.php?do=show": false, "HEAD /Doku.php/x?do=revert": true, "GET /admin/x": true, "POST /add/": true} {
+		equal(t, line, site.Guards(request(line, "", "")), want)
 	}
 }
 

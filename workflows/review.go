@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 	"time"
 
@@ -48,12 +47,12 @@ func (b *builder) review() {
 			b.fail(needed, "this needs some text, of at most %d bytes", limits.ModelPolicy)
 		}
 	}
-	if address, err := url.Parse(r.BaseURL); r.BaseURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http") || address.User != nil) {
+	if address, ok := WebAddress(r.BaseURL); r.BaseURL != "" && (!ok || address.User != nil) {
 		b.fail(spec.BaseURL, "write an address such as http://127.0.0.1:8081/v1; the key comes from the environment")
 	}
 	if spec.Timeout.given() {
-		var err error
-		if r.Timeout, err = time.ParseDuration(spec.Timeout.value); err != nil || r.Timeout <= 0 || r.Timeout > limits.ModelAnswerCeiling {
+		var ok bool
+		if r.Timeout, ok = duration(spec.Timeout); !ok || r.Timeout > limits.ModelAnswerCeiling {
 			b.fail(spec.Timeout, "write a time such as 10s, of at most %s, since a held request waits for it", limits.ModelAnswerCeiling)
 		}
 	}

@@ -25,12 +25,8 @@ type Rule struct {
 
 // CheckRules returns the else text of the first rule that does not hold. A rule that cannot be
 // evaluated, as when a fact is missing, does not hold. facts are the company check's.
-func (o *Operation) CheckRules(values match.Values, facts map[string]string, subject string) error {
-	return o.CheckRulesFor(values, facts, subject, "")
-}
-
-// CheckRulesFor is CheckRules for the API agent of this name, which is empty in a browser's task.
-func (o *Operation) CheckRulesFor(values match.Values, facts map[string]string, subject, agent string) error {
+// agent is an API agent's name, and is empty in a browser's task.
+func (o *Operation) CheckRules(values match.Values, facts map[string]string, subject, agent string) error {
 	return o.checkRules(func(*Rule) bool { return true }, values, facts, subject, agent)
 }
 

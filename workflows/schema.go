@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -74,36 +73,3 @@ func structureSchema(t reflect.Type, definitions object) object {
 	}
 	return object{"anyOf": forms}
 }
-
-// contentOf is what a spec says, without positions, the order of names or keys that it leaves
-// out. So a new key in the format changes no revision.
-func contentOf(spec reflect.Value) any {
-	spec = reflect.Indirect(spec)
-	content := object{}
-	switch value := spec.Addr().Interface().(type) {
-	case leaf:
-		return value.content()
-	case tabular:
-		for i := range spec.Len() {
-			name, _ := reflect.TypeAssert[text](spec.Index(i).Field(0))
-			content[name.value] = contentOf(spec.Index(i).Field(1))
-		}
-		return content
-	}
-	if spec.Kind() == reflect.Slice {
-		items := make([]any, spec.Len())
-		for i := range items {
-			items[i] = contentOf(spec.Index(i))
-		}
-		return items
-	}
-	for _, k := range keysOf(spec.Type()) {
-		if field := spec.FieldByIndex(k.Index); !field.IsZero() {
-			content[cmp.Or(k.name, k.Name)] = contentOf(field)
-		}
-	}
-	return content
-}
-
-// digest hashes what the spec that the pointer leads to says.
-func digest(spec any) string { return hashOf(contentOf(reflect.ValueOf(spec))) }

@@ -5,9 +5,7 @@
 package workflows
 
 import (
-	"net/netip"
 	"net/url"
-	"slices"
 
 	"halfspan/workflows/match"
 	"halfspan/workflows/page"
@@ -29,8 +27,6 @@ type Site struct {
 	Login      Login
 
 	Public       []page.Template
-	WebSockets   []page.Template
-	Forbidden    []*Forbidden
 	Headers      []string // that pass beyond the ordinary ones
 	OtherOrigins []string
 	Alerts       string // a CSS selector
@@ -50,10 +46,12 @@ type Site struct {
 	workflows map[string]*Workflow
 	routes    map[string]page.Route
 	passing   match.HeaderSet
-	// Each index finds its entries by path, at a cost that does not grow with their number.
+	// Each index finds its entries by path, at a cost that does not grow with the number of paths.
 	operations, forEveryone, baselines match.Index[*Operation]
-	forbidden                          match.Index[*Forbidden]
-	public, webSockets                 match.Index[*page.Template]
+	forbidden                          match.Index[*ban]
+	markedReads                        match.Index[*markedRead]
+	// pages are all the reads that the file describes, by path and query.
+	pages, public, webSockets match.Index[*page.Route]
 }
 
 // Workflow returns the named workflow, or nil.
@@ -77,37 +75,10 @@ type Login struct {
 // IsZero reports whether the site names no login.
 func (l Login) IsZero() bool { return len(l.Cookies) == 0 && l.Header == "" }
 
-// A Forbidden entry describes requests that no supervised client may make.
-type Forbidden struct {
-	Method string // empty for any
-	Path   page.Template
-	marks  []match.Mark
-}
-
 // Limits are the bounds that a site may change. They always hold a value.
 type Limits struct {
 	Body         int64 // bytes of a request that must be judged
 	SessionBurst int   // sessions that one address may open at once
-}
-
-// An Edge is a CDN or firewall whose bot signals are trusted. A request comes from it only if it
-// passes every test that is configured, and at least one is: the secret, or the networks.
-type Edge struct {
-	Preset       string
-	SecretHeader string
-	SecretEnv    string // the environment variable that holds the secret
-	Networks     []netip.Prefix
-
-	// Header names are canonical, with the preset's filled in. Any may be empty.
-	ClientIPHeader, ScoreHeader, VerifiedHeader, CategoryHeader string
-	// AssistantCategories are the values of CategoryHeader that mark an AI assistant.
-	AssistantCategories []string
-}
-
-// Headers lists the headers that count only when the edge sent them.
-func (e *Edge) Headers() []string {
-	all := []string{e.SecretHeader, e.ClientIPHeader, e.ScoreHeader, e.VerifiedHeader, e.CategoryHeader}
-	return slices.DeleteFunc(all, func(name string) bool { return name == "" })
 }
 
 // UpstreamAuth is how the application knows that a request came through Halfspan: a secret in a

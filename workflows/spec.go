@@ -1,11 +1,13 @@
 package workflows
 
-// This file is the format. The decoder and the JSON Schema both come from these types, by tags:
+// The format is these types, with those of api.go, notify.go, review.go and traffic.go. The decoder,
+// the JSON Schema and the revisions all come from them, by tags:
 //
 //	key    the name in the file, then options: required, or short for the field that takes a
 //	       value written in place of the whole mapping
 //	doc    what it means
 //	oneof  the values that a text may have
+//	same   the spellings of a text, or of a table's names, that give one revision
 
 type siteSpec struct {
 	position
@@ -39,8 +41,8 @@ type siteSpec struct {
 
 type loginSpec struct {
 	position
-	Cookies list[text]     `key:"cookies" doc:"The cookies that carry the login. A * stands for any text."`
-	Header  text           `key:"header" doc:"The header that carries the login."`
+	Cookies list[text]     `key:"cookies" same:"anycase" doc:"The cookies that carry the login. A * stands for any text."`
+	Header  text           `key:"header" same:"anycase" doc:"The header that carries the login."`
 	Steps   list[stepSpec] `key:"steps" doc:"What the supervisor does on landing at the first step's route."`
 	User    text           `key:"user" doc:"OPERATION.FIELD: the sign-in field that names the user."`
 	SignIn  list[text]     `key:"sign_in" doc:"The unguarded writes that sign in. Default: those that the steps send."`
@@ -77,7 +79,7 @@ type upstreamAuthSpec struct {
 
 type forbiddenSpec struct {
 	position
-	Request text              `key:"request,required,short" doc:"METHOD /path, or /path for any method."`
+	Request text              `key:"request,required,short" same:"request" doc:"METHOD /path, or /path for any method."`
 	Query   table[list[text]] `key:"query" doc:"Fields that must all be there, each with any of its values, or * for any value."`
 	Body    table[list[text]] `key:"body" doc:"As query. Either kind counts wherever it stands in the request."`
 }
@@ -93,12 +95,12 @@ type routeSpec struct {
 
 type controlSpec struct {
 	locatorSpec
-	Title text `key:"title" doc:"What agents and approvers see it called. Default: its name or label."`
+	Title text `key:"title" same:"prose" doc:"What agents and approvers see it called. Default: its name or label."`
 }
 
 type locatorSpec struct {
 	position
-	Role        text `key:"role" doc:"An ARIA role."`
+	Role        text `key:"role" same:"anycase" doc:"An ARIA role."`
 	Name        text `key:"name" doc:"The exact accessible name; goes with role."`
 	Label       text `key:"label" doc:"The exact text of its label."`
 	Placeholder text `key:"placeholder" doc:"Its exact placeholder."`
@@ -112,22 +114,22 @@ type locatorSpec struct {
 
 type requestSpec struct {
 	position
-	Request text             `key:"request,required,short" doc:"METHOD /path, where the path is a template."`
+	Request text             `key:"request,required,short" same:"request" doc:"METHOD /path, where the path is a template."`
 	Params  table[fieldSpec] `key:"params" doc:"Rules for the path's parameters. Default: the input of the same name."`
 	Query   table[fieldSpec] `key:"query" doc:"Every field of the query."`
-	Headers table[fieldSpec] `key:"headers" doc:"Headers that are matched, and bound into the permit."`
+	Headers table[fieldSpec] `key:"headers" same:"anycase" doc:"Headers that are matched, and bound into the permit."`
 }
 
 type unguardedSpec struct {
 	requestSpec
-	Description text              `key:"description" doc:"What it does."`
+	Description text              `key:"description" same:"prose" doc:"What it does."`
 	Inputs      table[inputSpec]  `key:"inputs" doc:"The values that it takes, by name."`
 	Each        text              `key:"each" doc:"The list whose items ${item} stands for. Default: its only list."`
 	Form        table[fieldSpec]  `key:"form" doc:"Every field of a URL-encoded body."`
 	Multipart   table[fieldSpec]  `key:"multipart" doc:"Every part of a multipart body."`
 	JSON        jsonSpec          `key:"json" doc:"Every field of a JSON object, or a list of rules for a JSON array."`
 	Raw         *fieldSpec        `key:"raw" doc:"One rule for the whole body."`
-	ContentType text              `key:"content_type" doc:"The media type of a raw body, or of JSON that is sent as another type."`
+	ContentType text              `key:"content_type" same:"anycase" doc:"The media type of a raw body, or of JSON that is sent as another type."`
 	Succeeds    list[outcomeSpec] `key:"succeeds" doc:"The responses that prove success."`
 	Fails       list[outcomeSpec] `key:"fails" doc:"The responses that prove that nothing happened."`
 }
@@ -145,8 +147,8 @@ type operationSpec struct {
 	Effects      list[text]        `key:"effects" doc:"What it does to the world. An agent must state them."`
 	Rules        list[ruleSpec]    `key:"rules" doc:"Conditions that must hold."`
 	Budget       list[budgetSpec]  `key:"budget" doc:"How much or how often, in a period."`
-	CompanyCheck text              `key:"company_check" doc:"METHOD /path of the application's endpoint that names the subject and the facts."`
-	Reconcile    text              `key:"reconcile" doc:"METHOD /path at which the application tells what became of an uncertain dispatch."`
+	CompanyCheck text              `key:"company_check" same:"request" doc:"METHOD /path of the application's endpoint that names the subject and the facts."`
+	Reconcile    text              `key:"reconcile" same:"request" doc:"METHOD /path at which the application tells what became of an uncertain dispatch."`
 	Facts        table[text]       `key:"facts" doc:"Facts that never change."`
 	Approval     approvalSpec      `key:"approval" doc:"True, or the terms that a person signs."`
 	Permit       text              `key:"permit" oneof:"everyone" doc:"Closes it to all callers without a permit."`
@@ -166,13 +168,13 @@ type boundsSpec struct {
 	MinLength count      `key:"min_length" doc:"The fewest characters of a string."`
 	MaxLength count      `key:"max_length" doc:"The most characters of a string."`
 	Pattern   text       `key:"pattern" doc:"A regular expression that the whole string must match."`
-	Types     list[text] `key:"types" doc:"A file's media types, such as image/*."`
+	Types     list[text] `key:"types" same:"anycase" doc:"A file's media types, such as image/*."`
 }
 
 type inputSpec struct {
 	boundsSpec
 	Type        text       `key:"type,short" oneof:"string enum integer decimal boolean list file" doc:"Default: enum or list where enum or items is given, else string."`
-	Description text       `key:"description" doc:"What an agent is told of it."`
+	Description text       `key:"description" same:"prose" doc:"What an agent is told of it."`
 	Scale       count      `key:"scale" doc:"A decimal's places. Default 2."`
 	Multiline   flag       `key:"multiline" doc:"Allows line breaks and tabs in a string."`
 	Items       *inputSpec `key:"items" doc:"What each item of a list is. Default: a string."`
@@ -188,14 +190,14 @@ type fieldSpec struct {
 	Const      scalar           `key:"const,short" doc:"The field holds exactly this."`
 	Opaque     size             `key:"opaque" doc:"The field holds any text up to this many bytes."`
 	Absent     flag             `key:"absent" doc:"The field is not there."`
-	Unchanged  scalar           `key:"unchanged" doc:"True: the field holds what the baseline served. Or its name there."`
+	Unchanged  scalar           `key:"unchanged" same:"anycase" doc:"True: the field holds what the baseline served. Or its name there."`
 	Receipt    text             `key:"receipt" doc:"OPERATION.NAME: the field holds what that operation captured earlier in the task."`
 	File       text             `key:"file" doc:"The field holds this file input."`
 	Fields     table[fieldSpec] `key:"fields" doc:"The field is a JSON object with exactly these fields."`
 	Positions  list[fieldSpec]  `key:",sequence" doc:"A rule for each repeat of the field, or each item of a JSON array."`
 	Optional   flag             `key:"optional" doc:"The field may be left out, unless that drops an input."`
 	Repeat     count            `key:"repeat" doc:"A const or opaque field may appear up to this many times."`
-	Identifies flag             `key:"identifies" doc:"Whether a const tells this request from others at its path."`
+	Identifies flag             `key:"identifies" doc:"True: the application never does this without the const. False: other requests share it."`
 	Nested     flag             `key:"nested" doc:"An opaque JSON field may be an object or an array."`
 	Map        table[text]      `key:"map" doc:"What the field holds for each value of the input."`
 	Empty      text             `key:"empty" doc:"What the field holds when the input is empty or not given."`
@@ -209,7 +211,7 @@ type fieldSpec struct {
 type ruleSpec struct {
 	position
 	Require  text `key:"require,required" doc:"A CEL condition over inputs, facts, subject and agent."`
-	Else     text `key:"else" doc:"What the caller is told when it does not hold."`
+	Else     text `key:"else" same:"prose" doc:"What the caller is told when it does not hold."`
 	Everyone flag `key:"everyone" doc:"It holds for all callers, and may use inputs only."`
 }
 
@@ -217,7 +219,7 @@ type budgetSpec struct {
 	position
 	Name  text   `key:"name" doc:"Operations that give the same name share the budget."`
 	Sum   text   `key:"sum" doc:"The input that is added up."`
-	Count scalar `key:"count" doc:"The most dispatches, or true with max."`
+	Count scalar `key:"count" same:"anycase" doc:"The most dispatches, or true with max."`
 	Max   text   `key:"max" doc:"The most that may be spent in a period."`
 	Per   text   `key:"per,required" doc:"The sliding period, such as 30m, 24h or 7d."`
 	By    text   `key:"by,required" oneof:"subject login site" doc:"Whose spending is counted together."`
@@ -235,7 +237,7 @@ type outcomeSpec struct {
 	Location text        `key:"location" doc:"A template for the Location's path and query. Its parameters go into the receipt."`
 	Contains list[text]  `key:"contains" doc:"Texts that the body must all hold."`
 	JSON     table[text] `key:"json" doc:"Dotted paths in a JSON body, each with its value. A {name} captures."`
-	Header   table[text] `key:"header" doc:"Response headers, each with its value. A {name} captures."`
+	Header   table[text] `key:"header" same:"anycase" doc:"Response headers, each with its value. A {name} captures."`
 }
 
 type baselineSpec struct {
@@ -245,7 +247,7 @@ type baselineSpec struct {
 
 type workflowSpec struct {
 	position
-	Description text             `key:"description" doc:"What an agent is told that it does."`
+	Description text             `key:"description" same:"prose" doc:"What an agent is told that it does."`
 	Inputs      table[inputSpec] `key:"inputs" doc:"Inputs beyond those of its operations."`
 	Start       startSpec        `key:"start" doc:"The route on which it starts. Default: the first step's."`
 	Steps       list[stepSpec]   `key:"steps,required" doc:"Its actions, in order."`

@@ -3,7 +3,6 @@ package workflows
 import (
 	"cmp"
 	"net/netip"
-	"net/url"
 	"strings"
 
 	"halfspan/workflows/limits"
@@ -113,14 +112,6 @@ func (b *builder) trafficRule(spec trafficRuleSpec) TrafficRule {
 	return rule
 }
 
-// parseNetwork takes a single address for the range that holds only it.
-func parseNetwork(text string) (netip.Prefix, error) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return address.Prefix(address.BitLen())
-	}
-	return netip.ParsePrefix(text)
-}
-
 func (b *builder) scoreBand(t text) (low, high int) {
 	from, to, isRange := strings.Cut(t.value, "-")
 	if !isRange {
@@ -141,24 +132,12 @@ func (b *builder) challenge(spec challengeSpec) *Challenge {
 	if !spec.given() {
 		return nil
 	}
-	c := &Challenge{strings.TrimSpace(spec.SiteKey.value), spec.SecretEnv.value, cmp.Or(spec.VerifyURL.value, turnstileVerifyURL)}
+	c := &Challenge{strings.TrimSpace(spec.SiteKey.value), b.variable(spec.SecretEnv), cmp.Or(spec.VerifyURL.value, turnstileVerifyURL)}
 	if spec.SiteKey.given() && c.SiteKey == "" {
 		b.fail(spec.SiteKey, "give the widget's site key")
 	}
-	if spec.SecretEnv.given() && !variableName.MatchString(c.SecretEnv) {
-		b.fail(spec.SecretEnv, "secret_env is the name of an environment variable, and not the secret")
-	}
-	if !keepsSecret(c.VerifyURL) {
+	if u, ok := WebAddress(c.VerifyURL); !ok || u.User != nil || (u.Scheme == "http" && !onThisMachine(u)) {
 		b.fail(spec.VerifyURL, "write an https address, or an http one on a loopback address, since the call carries the secret")
 	}
 	return c
-}
-
-func keepsSecret(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.User != nil {
-		return false
-	}
-	host, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || (u.Scheme == "http" && (host.IsLoopback() || u.Hostname() == "localhost"))
 }

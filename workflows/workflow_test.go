@@ -118,7 +118,7 @@ func TestRulesAreExact(t *testing.T) {
     inputs: {a: decimal, n: integer, l: {items: integer}, s: {optional: true}}
     form: {a: {input: a}, n: {input: n}, l: {input: l}, s: {input: s}}
     rules: {else: No., require: "`+rule+`"}`).Operations["o"]
-		err := o.CheckRules(bind(t, o.Inputs, `{"a": 0.1, "n": 3.0, "l": [9, 10]}`), facts, "member")
+		err := o.CheckRules(bind(t, o.Inputs, `{"a": 0.1, "n": 3.0, "l": [9, 10]}`), facts, "member", "")
 		if (err == nil) != holds || (err != nil && !strings.HasPrefix(err.Error(), "No.")) {
 			t.Errorf("%s: %v", rule, err)
 		}
@@ -163,5 +163,27 @@ func TestJudge(t *testing.T) {
 	} {
 		verdict, receipt := c.operation.Judge(c.status, http.Header{"Location": {c.location}}, []byte(c.body))
 		equal(t, c.location+c.body, fmt.Sprint(verdict, " ", receipt), c.want)
+	}
+}
+
+func TestEverySpellingOfAValueGivesOneRequest(t *testing.T) {
+	t.Parallel()
+	o := parse(t, preamble+`operations:
+  o:
+    request: POST /o
+    inputs: {price: decimal, count: integer, size: {enum: [25, "1.000"]}, code: string}
+    json: {price: {input: price}, count: {input: count}, size: {input: size}, code: {input: code}}`).Operations["o"]
+	for number, code := range map[string]string{`25`: `7`, `25.0`: `"7"`, `"25.00"`: `7`, `" 25"`: `"7"`} {
+		sent, err := o.Render(bind(t, o.Inputs, fmt.Sprintf(`{"price": %[1]s, "count": %[1]s, "size": %[1]s, "code": %s}`, number, code)))
+		equal(t, number, fmt.Sprint(string(sent.Body), err), `{"price":25.00,"count":25,"size":25,"code":"7"}<nil>`)
+	}
+	for name, values := range map[string][]string{"price": {`"1,000"`, `"25,5"`, `"1.000"`}, "count": {`"1,000"`, `1.000`}, "size": {`25.000`, `1`}, "code": {`1e2`}} {
+		for _, value := range values {
+			given := raw(t, `{"price": 1, "count": 1, "size": 25, "code": "a"}`)
+			given[name] = json.RawMessage(value)
+			if _, err := o.Bind(given); !strings.HasPrefix(fmt.Sprint(err), "Input "+name+" must") {
+				t.Errorf("%s %s: %v", name, value, err)
+			}
+		}
 	}
 }

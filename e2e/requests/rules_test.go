@@ -19,7 +19,7 @@ func TestWhatAnAgentMaySendWithoutAPermit(t *testing.T) {
 		protocol.Forbidden:      {rig.Get("/admin/users"), rig.Get("/ADMIN/users"), rig.Get("/x/../admin/users"), rig.Get("/wiki?do=admin"), rig.Form("/wiki", "do=admin")},
 		protocol.PermitRequired: {pay, ping, revert, rig.Form("/wiki", "do=save&text=a")},
 		protocol.UnlistedWrite:  {rig.Form("/blog", "a=1"), {Method: http.MethodDelete, Target: "/home"}, {Method: "PROPPATCH", Target: "/home"}},
-		"":                      {rig.Get("/wiki?do=view&do=revert"), rig.Get("/wiki?DO=Revert"), rig.Form("/wiki", "do=preview&do=save&text=a"), rig.Form("/wiki?do=save", "do=preview&text=a")},
+		"":                      {rig.Get("/wiki?do=view&do=revert"), rig.Get("/wiki?DO=Revert"), rig.Get("/remove?id=7"), rig.Form("/wiki", "do=preview&do=save&text=a"), rig.Form("/wiki?do=save", "do=preview&text=a")},
 	} {
 		for _, r := range requests {
 			s.refuses(from(a, r), code)

@@ -10,6 +10,7 @@ routes:
     path: /home
     controls:
       go: {role: button, name: Go}
+  wiki: /wiki
 public: [/help]
 websockets: [/events]
 forbidden:
@@ -40,6 +41,7 @@ operations:
     multipart: {amount: {input: amount}}
   ping: {request: "POST /ping/{n}", params: {n: {opaque: 4}}}
   revert: {request: GET /wiki, query: {do: revert}}
+  remove: {request: GET /remove, query: {confirm: 1, id: {opaque: 8}}}
   purge: {request: GET /purge, permit: everyone}
   save: {request: POST /wiki, form: {do: save, text: {opaque: 64}}}
   rename:

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-
-	"halfspan/workflows/limits"
 )
 
 // A node is a YAML value. The file is edited as nodes, which keep the owner's order, quotes and comments.
@@ -166,28 +164,4 @@ func render(document *node) ([]byte, error) {
 	})
 	data, err := yaml.Dump(document, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithQuotePreference(yaml.QuoteDouble))
 	return blankLines.ReplaceAll(data, []byte("\n")), err
-}
-
-var (
-	wordBreak = regexp.MustCompile(`([a-z])([A-Z])`)
-	nonWord   = regexp.MustCompile(`[^a-z0-9]+`)
-)
-
-// identifier turns words into a name that the site file accepts anywhere.
-func identifier(words, fallback string) string {
-	name := nonWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(words, "${1}_$2")), "_")
-	name = strings.TrimLeft(name, "_0123456789")
-	if name = strings.TrimRight(name[:min(len(name), limits.RecordName)], "_"); name == "" {
-		return fallback
-	}
-	return name
-}
-
-// unused numbers a name until it is free.
-func unused(name string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = fmt.Sprintf("%s_%d", name, n)
-	}
-	return free
 }

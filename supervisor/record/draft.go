@@ -16,7 +16,6 @@ import (
 
 	"halfspan/supervisor/browser"
 	"halfspan/workflows"
-	"halfspan/workflows/page"
 )
 
 // A Target is what a recording is drafted for.
@@ -48,16 +47,34 @@ type drafter struct {
 
 	loginHeader string
 	renewal     *browser.Exchange
-	routes      []*route
+	routes      map[string][]*route // by literalPath
 	inputs      []*input
-	answers     []field // to the task's writes so far
+	byValue     map[string][]*input // by valueKey
+	typedWords  map[string]bool     // each entry, as an address would spell it
+	madeUp      map[string]bool     // the ids and paths in answers to the task's writes so far
 	decisions   []string
 	notes       []string // decisions that belong to no line
+
+	routeNames, operationNames, inputNames namespace
+}
+
+func newDrafter(recording browser.Recording, target Target) *drafter {
+	site := cmp.Or(target.Site, &workflows.Site{})
+	d := &drafter{
+		recording: recording, target: target, site: site, upstream: originOf(target.Address), secrets: secretsOf(recording),
+		routes: map[string][]*route{}, byValue: map[string][]*input{}, typedWords: map[string]bool{}, madeUp: map[string]bool{},
+		routeNames: newNamespace(), operationNames: newNamespace(slices.Collect(maps.Keys(site.Operations))...), inputNames: newNamespace(reserved...),
+	}
+	for _, r := range site.Routes {
+		r.Name, r.Controls = d.routeNames.claim(r.Name), slices.Clone(r.Controls)
+		d.know(newRoute(r))
+	}
+	return d
 }
 
 // Draft adds one workflow, and whatever it lacks, to a site file. It changes nothing that is there.
 func Draft(recording browser.Recording, target Target) (Result, error) {
-	d := &drafter{recording: recording, target: target, site: cmp.Or(target.Site, &workflows.Site{}), upstream: originOf(target.Address), secrets: secretsOf(recording)}
+	d := newDrafter(recording, target)
 	document, err := d.open()
 	if err != nil {
 		return Result{}, err
@@ -87,7 +104,7 @@ func Draft(recording browser.Recording, target Target) (Result, error) {
 		}
 	}
 	if x := d.renewal; x != nil && d.listed(x) == nil {
-		rules := &ruler{drafter: d, name: d.operationName("renew_sign_in"), exchange: x}
+		rules := &ruler{drafter: d, name: d.operationNames.claim("renew_sign_in"), exchange: x}
 		request := rules.request(block())
 		d.decide(get(request, "request"), rules.name, "it seems only to renew the login, so it needs no permit")
 		put(d.section("unguarded"), rules.name, request)
@@ -119,10 +136,6 @@ func (d *drafter) open() (*node, error) {
 	}
 	d.root = document.Content[0]
 	keepBlankLines(d.root, source)
-	for _, r := range d.site.Routes {
-		r.Controls = slices.Clone(r.Controls)
-		d.routes = append(d.routes, &route{Route: r})
-	}
 	return &document, nil
 }
 
@@ -152,103 +165,4 @@ func (d *drafter) note(text string) {
 // oneLine keeps a page's text from breaking out of a comment, or steering a terminal.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
-}
-
-func (d *drafter) workflow(task []*step) string {
-	first := task[0]
-	ids := first.route.Read(first.page)
-	fragment, _ := first.route.Fragment.Match("/" + strings.TrimPrefix(fragmentOf(first.page), "/"))
-	maps.Copy(ids, fragment)
-	starts := map[string]*input{}
-	for _, name := range slices.Sorted(maps.Keys(ids)) {
-		starts[name] = d.addInput(name, ids[name], nil)
-	}
-	d.operations(task)
-
-	own, example, steps := block(), block(), sequence()
-	name := "task"
-	for _, s := range task {
-		steps.Content = append(steps.Content, d.taskStep(s, own))
-		if len(s.sends) > 0 {
-			name = s.sends[0]
-		}
-	}
-	params := inline()
-	for _, key := range slices.Sorted(maps.Keys(starts)) {
-		if in := starts[key]; in.definition == nil {
-			put(params, key, text(d.secrets.from(in.value)))
-		} else if in.name != key {
-			put(params, key, text("${inputs."+in.name+"}"))
-		}
-	}
-	for _, in := range d.inputs {
-		if in.definition != nil {
-			put(example, in.name, d.example(in))
-		}
-	}
-	name = unused(cmp.Or(d.target.Workflow, name), func(name string) bool { return get(get(d.root, "workflows"), name) != nil })
-	words := strings.ReplaceAll(name, "_", " ")
-	entry := block("description", strings.ToUpper(words[:1])+words[1:]+".", "inputs", own)
-	if len(params.Content) > 0 {
-		put(entry, "start", inline("route", first.route.Name, "params", params))
-	}
-	put(entry, "steps", steps)
-	put(entry, "example", example)
-
-	all := d.section("workflows")
-	put(all, name, entry)
-	key := all.Content[len(all.Content)-2]
-	for _, note := range d.notes {
-		key.HeadComment += "# " + decisionMark + ": " + note + "\n"
-	}
-	if key.HeadComment = strings.TrimSpace(key.HeadComment); len(all.Content) > 2 {
-		spaceAbove(key)
-	}
-	return name
-}
-
-func (d *drafter) stepNode(s *step) *node {
-	entry := inline(string(s.Action), s.route.Name+"."+d.control(s))
-	if s.Action == page.Press {
-		put(entry, "key", text(s.Value))
-	}
-	if s.Accepted {
-		put(entry, "dialog", text("accept"))
-	}
-	return entry
-}
-
-// taskStep writes a step. An entry that no field holds is fixed, unless it is a file or a secret,
-// which become inputs of the workflow's own.
-func (d *drafter) taskStep(s *step, own *node) *node {
-	entry, in := d.stepNode(s), s.input
-	if in != nil && in.definition == nil && (in.is(page.Upload) || d.isSecret(in)) {
-		put(own, in.name, d.define(in))
-	}
-	switch {
-	case in != nil && in.definition != nil:
-		put(entry, "input", text(in.name))
-	case s.Action == page.Fill || s.Action == page.Select || (s.Action == page.Check && s.Value == "false"):
-		put(entry, "value", text(strings.ReplaceAll(s.Value, "${", "$${")))
-		if in != nil {
-			d.decide(entry, in.name, "no field holds what you entered as it is, so it is fixed")
-		}
-	}
-	sends, times := list(), map[string]int{}
-	for _, name := range s.sends {
-		times[name]++
-	}
-	for i, name := range s.sends {
-		if times[name] == 1 {
-			sends.Content = append(sends.Content, text(name))
-		} else if slices.Index(s.sends, name) == i {
-			sends.Content = append(sends.Content, inline("operation", name, "times", bare(times[name])))
-		}
-	}
-	if len(sends.Content) == 1 {
-		put(entry, "sends", sends.Content[0])
-	} else if len(sends.Content) > 1 {
-		put(entry, "sends", sends)
-	}
-	return entry
 }

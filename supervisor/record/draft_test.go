@@ -118,6 +118,22 @@ func TestWritesBelongToTheStepThatCausedThem(t *testing.T) {
 		"POST /pages/{page_id}/publish", "# DECIDE: POST /autosave", "# DECIDE: POST /heartbeat", "!request: POST /autosave", "!unguarded")
 }
 
+func TestAnEntryInsideAnAnswersValueStaysFixed(t *testing.T) {
+	t.Parallel()
+	s := newScript()
+	s.do("/new", page.Fill, "Title", "text", "Spring")
+	s.do("/new", page.Click, "Reserve", "", "")
+	s.post("/reserve", formType, "", `{"where":"/pages/Spring"}`)
+	s.do("/new", page.Click, "Publish", "", "")
+	s.post("/publish", formType, "where=/pages/Spring", "")
+	s.draft(t, nil, "where: {opaque: 128}", "value: Spring")
+}
+
+func TestALongRecordingKeepsItsSavesApart(t *testing.T) {
+	t.Parallel()
+	long(30).draft(t, nil, "title: {input: title_30}", "sends: save_30", "!save_31", "!5feceb66ffc86f38d952786c")
+}
+
 func TestSharedValuesOfAnExistingFileStayAsTheyAre(t *testing.T) {
 	t.Parallel()
 	existing, err := workflows.Parse("site.yaml", []byte("\ufeffsite: Shop\r\norigin: https://shop.example\r\nupstream: "+app+"\r\n"+

@@ -22,9 +22,14 @@ type ruler struct {
 	name     string
 	exchange *browser.Exchange
 	signIn   *signIn  // set for the sign-in, which has no inputs
-	entered  []*input // before the request was sent
+	cause    *step    // nil for the sign-in and its renewal
 	held     []*input // by its fields so far
 	fields   []field
+}
+
+// entered reports whether an input was there when the request was sent.
+func (r *ruler) entered(in *input) bool {
+	return r.cause != nil && (in.step == nil || in.step.At <= r.cause.At)
 }
 
 // distinctive is the length from which equal text is no coincidence.
@@ -118,8 +123,8 @@ func positions(rules []*node) *node {
 
 // withClearedBoxes lists the boxes that the owner cleared, for which a form sends no field.
 func (r *ruler) withClearedBoxes(table *node) *node {
-	for _, in := range r.entered {
-		if in.is(page.Check) && in.value == "false" && in.step.Field != "" && get(table, in.step.Field) == nil && in.definition == nil {
+	for _, in := range r.byValue["false"] {
+		if r.entered(in) && in.is(page.Check) && in.value == "false" && in.step.Field != "" && get(table, in.step.Field) == nil && in.definition == nil {
 			put(table, in.step.Field, inline("input", r.hold(in), "checkbox", r.secrets.from(in.step.Options[0])))
 		}
 	}
@@ -150,12 +155,15 @@ func (r *ruler) rule(f field) *node {
 		}
 		return inline("input", r.hold(in))
 	}
-	switch template := r.template(f); {
+	switch {
 	case f.value == "":
+		return constant(f)
 	case tokenName.MatchString(f.name) && f.shape == plain, r.secrets.in(f.value):
 		return r.opaque(f, "looks like a token")
 	case r.answered(f):
 		return r.opaque(f, "comes from an earlier answer")
+	}
+	switch template := r.template(f); {
 	case template != nil:
 		return template
 	case looksRandom(f.value), timestamp.MatchString(f.value), strings.Contains(f.value, r.upstream), !utf8.ValidString(f.value), f.shape == file:
@@ -219,7 +227,7 @@ func (r *ruler) hold(in *input) string {
 // is in the request too and the text is short, or where the field says what the request does.
 func (r *ruler) source(f field) (best *input) {
 	bestRank, name := 0, identifier(f.name, "")
-	for _, in := range r.entered {
+	for _, in := range r.byValue[valueKey(f.value)] {
 		named := name == in.name || (in.step != nil && in.step.Field != "" && in.step.Field == f.name)
 		var fits bool
 		switch {
@@ -240,7 +248,7 @@ func (r *ruler) source(f field) (best *input) {
 		if !slices.Contains(r.held, in) {
 			rank++
 		}
-		if fits && rank > bestRank {
+		if fits && r.entered(in) && rank > bestRank {
 			best, bestRank = in, rank
 		}
 	}
@@ -252,9 +260,10 @@ func (r *ruler) template(f field) *node {
 	var replacements []string
 	rest := f.value
 	var inside []*input
-	for _, in := range r.entered {
+	for _, in := range r.inputs {
 		holdsWhole := func(other field) bool { return in.equals(other.value) }
-		if in.is(page.Fill) && len(in.value) >= distinctive && strings.Count(rest, in.value) == 1 && !slices.ContainsFunc(r.fields, holdsWhole) {
+		if len(in.value) >= distinctive && len(in.value) <= len(rest) && in.is(page.Fill) && r.entered(in) &&
+			strings.Count(rest, in.value) == 1 && !slices.ContainsFunc(r.fields, holdsWhole) {
 			replacements, inside = append(replacements, in.value, "${inputs."+in.name+"}"), append(inside, in)
 			rest = strings.Replace(rest, in.value, " ", 1)
 		}
@@ -270,9 +279,5 @@ func (r *ruler) template(f field) *node {
 
 // answered reports whether the application made the value up in answer to an earlier write.
 func (r *ruler) answered(f field) bool {
-	isID := idName.MatchString(f.name) && (number.MatchString(f.value) || looksRandom(f.value))
-	return slices.ContainsFunc(r.answers, func(given field) bool {
-		madeUp := idName.MatchString(given.name) || strings.HasPrefix(given.value, "/")
-		return given.value == f.value && madeUp && (isID || len(f.value) >= 2*distinctive)
-	})
+	return r.madeUp[f.value] && (len(f.value) >= 2*distinctive || (idName.MatchString(f.name) && number.MatchString(f.value)))
 }

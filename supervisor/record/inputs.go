@@ -32,13 +32,32 @@ var (
 func (in *input) is(action page.Action) bool { return in.step != nil && in.step.Action == action }
 
 func (d *drafter) addInput(name, value string, s *step) *input {
-	taken := make(map[string]bool, len(d.inputs))
-	for _, in := range d.inputs {
-		taken[in.name] = true
+	in := &input{name: d.inputNames.claim(name), value: value, step: s}
+	d.inputs = append(d.inputs, in)
+	sent := []string{valueKey(value)}
+	if in.is(page.Check) && len(s.Options) > 0 {
+		sent = slices.Compact(append(sent, valueKey(s.Options[0])))
 	}
-	name = unused(name, func(name string) bool { return taken[name] || slices.Contains(reserved, name) })
-	d.inputs = append(d.inputs, &input{name: name, value: value, step: s})
-	return d.inputs[len(d.inputs)-1]
+	for _, key := range sent {
+		d.byValue[key] = append(d.byValue[key], in)
+	}
+	if words := identifier(value, ""); words != "" && in.is(page.Fill) {
+		d.typedWords[words] = true
+	}
+	return in
+}
+
+// valueKey is the same for an input and for each field that could hold it.
+func valueKey(value string) string {
+	value = trimmedLines(value)
+	if number, ok := match.ParseNumber(value); ok {
+		return number.String()
+	}
+	return value
+}
+
+func trimmedLines(value string) string {
+	return strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n"))
 }
 
 func (d *drafter) inputNamed(name string) *input {
@@ -77,7 +96,7 @@ func (in *input) equals(value string) bool {
 		sent, ok := match.ParseNumber(value)
 		return ok && sent.Equal(typed)
 	}
-	return value != "" && strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n")) == strings.TrimSpace(in.value)
+	return value != "" && trimmedLines(value) == strings.TrimSpace(in.value)
 }
 
 // define returns an input's type and bounds, which are the same wherever it is listed.
@@ -88,10 +107,12 @@ func (d *drafter) define(in *input) *node {
 	_, fraction, _ := strings.Cut(in.value, ".")
 	var n *node
 	switch {
-	case in.step == nil && number.MatchString(in.value):
-		n = d.decide(inline("type", "integer"), in.name, "a task may name any; bound it if only some are allowed")
 	case in.step == nil:
-		n = d.decide(inline("type", "string"), in.name, "a task may name any; bound it if only some are allowed")
+		kind := "string"
+		if number.MatchString(in.value) {
+			kind = "integer"
+		}
+		n = d.decide(inline("type", kind), in.name, "a task may name any; bound it if only some are allowed")
 	case in.is(page.Upload):
 		n = inline("type", "file")
 		if in.step.Type != "" {

@@ -39,24 +39,22 @@ func (d *drafter) adopt(found *workflows.Identified) {
 		}
 		in := d.inputNamed(name)
 		if in == nil || !in.equals(value) {
-			i := slices.IndexFunc(d.inputs, func(other *input) bool { return other.definition == nil && other.equals(value) })
-			if i < 0 && (value == "" || in != nil) {
+			same := d.byValue[valueKey(value)]
+			switch i := slices.IndexFunc(same, func(other *input) bool { return other.definition == nil && other.equals(value) }); {
+			case i < 0 && (value == "" || in != nil):
 				continue
-			} else if i < 0 {
-				i = slices.Index(d.inputs, d.addInput(name, value, nil))
-			} else if in != nil {
-				in.name = unused(name, func(name string) bool { return d.inputNamed(name) != nil })
+			case i < 0:
+				in = d.addInput(name, value, nil)
+			case in != nil:
+				in.name = d.inputNames.claim(name)
+				in = same[i]
+			default:
+				in = same[i]
 			}
-			in = d.inputs[i]
 		}
+		d.inputNames.taken[name] = true
 		in.name, in.definition = name, get(definitions, name)
 	}
-}
-
-func (d *drafter) operationName(name string) string {
-	return unused(name, func(name string) bool {
-		return get(get(d.root, "operations"), name) != nil || get(get(d.root, "unguarded"), name) != nil
-	})
 }
 
 // operations gives every write of the task an operation, which needs a permit.
@@ -76,13 +74,22 @@ func (d *drafter) operations(task []*step) {
 			} else {
 				s.sends = append(s.sends, d.operation(s, x, i == 0, drafted))
 			}
-			d.answers = append(d.answers, answerOf(x)...)
-			if location, err := url.Parse(x.Response.Header.Get("Location")); err == nil {
-				for segment := range strings.SplitSeq(location.Path, "/") {
-					if number.MatchString(segment) || looksRandom(segment) {
-						d.answers = append(d.answers, field{name: "id", value: segment})
-					}
-				}
+			d.learnFrom(x)
+		}
+	}
+}
+
+// learnFrom notes the values that the application made up in answer to a write.
+func (d *drafter) learnFrom(x *browser.Exchange) {
+	for _, f := range answerOf(x) {
+		if idName.MatchString(f.name) || strings.HasPrefix(f.value, "/") {
+			d.madeUp[f.value] = true
+		}
+	}
+	if location, err := url.Parse(x.Response.Header.Get("Location")); err == nil {
+		for segment := range strings.SplitSeq(location.Path, "/") {
+			if number.MatchString(segment) || looksRandom(segment) {
+				d.madeUp[segment] = true
 			}
 		}
 	}
@@ -94,9 +101,8 @@ func (d *drafter) operation(s *step, x *browser.Exchange, first bool, drafted ma
 	if first && s.Action == page.Click {
 		name = identifier(d.secrets.from(s.Title), name)
 	}
-	name = d.operationName(name)
-	entered := slices.DeleteFunc(slices.Clone(d.inputs), func(in *input) bool { return in.step != nil && in.step.At > s.At })
-	rules := &ruler{drafter: d, name: name, exchange: x, entered: entered}
+	name = d.operationNames.free(name)
+	rules := &ruler{drafter: d, name: name, exchange: x, cause: s}
 	decided := len(d.decisions)
 	request := rules.request(block())
 	var form strings.Builder
@@ -105,17 +111,15 @@ func (d *drafter) operation(s *step, x *browser.Exchange, first bool, drafted ma
 		d.decisions = d.decisions[:decided]
 		return same
 	}
-	drafted[form.String()] = name
+	drafted[form.String()] = d.operationNames.claim(name)
 
 	inputs := block()
 	for _, in := range rules.held {
 		put(inputs, in.name, d.define(in))
 	}
 	line := get(request, "request")
-	if d.target.Site != nil {
-		if near := d.site.Screen(x.Method, x.URL.EscapedPath(), x.URL.RawQuery, x.Header); len(near.Forbidden) > 0 || slices.ContainsFunc(near.Operations, func(o *workflows.Operation) bool { return o.Guarded }) {
-			d.decide(line, name, "the file lists or forbids a request like this; its bounds, budget and approval do not apply here")
-		}
+	if d.site.Guards(requestOf(x)) {
+		d.decide(line, name, "the file lists or forbids a request like this; its bounds, budget and approval do not apply here")
 	}
 	operation := block("request", line, "effects", list(name), "inputs", inputs)
 	operation.Content = append(operation.Content, request.Content[2:]...)
@@ -163,8 +167,7 @@ func (d *drafter) success(x *browser.Exchange) *node {
 // receipt turns what differs from one write to the next in an address into parameters.
 func (d *drafter) receipt(address *url.URL) string {
 	return templateOf(address.EscapedPath(), func(segment, suggested string) string {
-		typed := slices.ContainsFunc(d.inputs, func(in *input) bool { return identifier(in.value, " ") == identifier(segment, "") && in.is(page.Fill) })
-		if typed || strings.ContainsAny(segment, "0123456789") || d.hidden("", segment) {
+		if d.typedWords[identifier(segment, "")] || strings.ContainsAny(segment, "0123456789") || d.hidden("", segment) {
 			return suggested
 		}
 		return ""

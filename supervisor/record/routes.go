@@ -17,7 +17,30 @@ type route struct {
 	page.Route
 	added  bool
 	marker *step // whose control tells an added route from others at its address
+
+	entry        *node // in the file, once it is added to
+	controlNames namespace
+	places       map[page.Locator]int // of the first control with each locator
 }
+
+func newRoute(known page.Route) *route {
+	r := &route{Route: known, controlNames: newNamespace(), places: map[page.Locator]int{}}
+	for i, c := range slices.Backward(known.Controls) {
+		r.controlNames.taken[c.Name], r.places[c.Locator] = true, i
+	}
+	return r
+}
+
+// literalPath is the only path that a route fits, unescaped, or empty if it has parameters.
+func (r *route) literalPath() string {
+	if len(r.Path.Params()) > 0 {
+		return ""
+	}
+	path, _ := url.PathUnescape(r.Path.String()) // A template's escapes are valid.
+	return path
+}
+
+func (d *drafter) know(r *route) { d.routes[r.literalPath()] = append(d.routes[r.literalPath()], r) }
 
 var (
 	number = regexp.MustCompile(`^\d+$`)
@@ -76,7 +99,8 @@ func selectors(address *url.URL) map[string]string {
 
 // placeOf drafts a route for an address.
 func (d *drafter) placeOf(address *url.URL, query map[string]string) *route {
-	r := &route{Route: page.Route{Path: d.pattern(address.EscapedPath()), Query: query}, added: true}
+	r := newRoute(page.Route{Path: d.pattern(address.EscapedPath()), Query: query})
+	r.added = true
 	if fragment := fragmentOf(address); fragment != "" {
 		r.Fragment = d.pattern(fragment)
 	}
@@ -96,8 +120,8 @@ func lastWords(template string) string {
 }
 
 func (d *drafter) addRoute(r *route) *route {
-	r.Name = unused(r.Name, func(name string) bool { return get(get(d.root, "routes"), name) != nil })
 	entry := block("path", r.Path.String())
+	r.Name, r.entry = d.routeNames.claim(r.Name), entry
 	if len(r.Query) > 0 {
 		query := inline()
 		for _, key := range slices.Sorted(maps.Keys(r.Query)) {
@@ -118,7 +142,7 @@ func (d *drafter) addRoute(r *route) *route {
 
 // routeFor returns the route that the supervisor would take a step's page for, or nil.
 func (d *drafter) routeFor(s *step) (best *route) {
-	for _, r := range d.routes {
+	for _, r := range slices.Concat(d.routes[cmp.Or(s.page.Path, "/")], d.routes[""]) {
 		fits := r.Fits(s.page) && (r.Marker == nil || slices.Contains(s.Present, *r.Marker))
 		if fits && (best == nil || r.Compare(best.Route) > 0) {
 			best = r
@@ -145,7 +169,7 @@ func (d *drafter) taskRoutes(task []*step) {
 			}
 		}
 		if known == nil || len(query) > size || (known.added && known.Fragment.IsZero() && fragmentOf(s.page) != "") {
-			d.routes = append(d.routes, d.addRoute(d.placeOf(s.page, query)))
+			d.know(d.addRoute(d.placeOf(s.page, query)))
 		}
 	}
 	for _, s := range task {
@@ -155,10 +179,14 @@ func (d *drafter) taskRoutes(task []*step) {
 
 // control returns the name of a step's control, which it adds unless the route has it.
 func (d *drafter) control(s *step) string {
-	for _, c := range s.route.Controls {
-		if slices.Contains(s.Same, c.Locator) {
-			return c.Name
+	var known []int
+	for _, locator := range s.Same {
+		if i, has := s.route.places[locator]; has {
+			known = append(known, i)
 		}
+	}
+	if len(known) > 0 {
+		return s.route.Controls[slices.Min(known)].Name
 	}
 	locator := s.Locator
 	if s.Frame != nil {
@@ -173,10 +201,10 @@ func (d *drafter) control(s *step) string {
 }
 
 func (d *drafter) addControl(r *route, name string, locator page.Locator, fragile bool) string {
-	if i := slices.IndexFunc(r.Controls, func(c page.Control) bool { return c.Locator == locator }); i >= 0 {
+	if i, has := r.places[locator]; has {
 		return r.Controls[i].Name
 	}
-	name = unused(name, func(name string) bool { _, taken := r.Control(name); return taken })
+	name, r.places[locator] = r.controlNames.claim(name), len(r.Controls)
 	r.Controls = append(r.Controls, page.Control{Name: name, Locator: locator})
 	entry := d.locatorNode(locator)
 	if fragile {
@@ -184,7 +212,10 @@ func (d *drafter) addControl(r *route, name string, locator page.Locator, fragil
 	} else if locator.Row != "" {
 		d.decide(entry, r.Name+"."+name, "always this row; write ${inputs.NAME} to let a task choose")
 	}
-	put(section(section(d.section("routes"), r.Name), "controls"), name, entry)
+	if r.entry == nil {
+		r.entry = section(d.section("routes"), r.Name)
+	}
+	put(section(r.entry, "controls"), name, entry)
 	return name
 }
 

@@ -18,8 +18,6 @@ var (
 	hexRun    = regexp.MustCompile(`[0-9a-f]{16,}`)
 	mixture   = regexp.MustCompile(`[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z]`)
 	timestamp = regexp.MustCompile(`^(1\d{9}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d.*)$`)
-	// fileWords are those on a button that opens a file chooser.
-	fileWords = regexp.MustCompile(`(?i)file|upload|attach|browse|choose|drop|image|photo`)
 )
 
 // looksRandom tells tokens and generated ids from long words.
@@ -29,13 +27,16 @@ func looksRandom(value string) bool {
 	})
 }
 
-// secrets are the values that must not reach the file, the longest first.
-type secrets []string
+// secrets are the values that must not reach the file, by their endings.
+type secrets map[string][]string
+
+func ending(value string) string { return value[max(0, len(value)-shortSecret):] }
 
 // shortSecret is the length below which a secret is too likely to be part of an ordinary word.
 const shortSecret = 6
 
-func secretsOf(recording browser.Recording) (all secrets) {
+func secretsOf(recording browser.Recording) secrets {
+	var all []string
 	for _, g := range recording.Gestures {
 		if g.Type == "password" && g.Value != "" {
 			all = append(all, g.Value, url.QueryEscape(g.Value), url.PathEscape(g.Value), base64.RawStdEncoding.EncodeToString([]byte(g.Value)))
@@ -66,23 +67,34 @@ func secretsOf(recording browser.Recording) (all secrets) {
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.Compact(all)
+	slices.Sort(all)
+	s := secrets{}
+	for _, secret := range slices.Compact(all) {
+		s[ending(secret)] = append(s[ending(secret)], secret)
+	}
+	return s
 }
 
-// in reports whether a value is a secret or holds one.
-func (s secrets) in(value string) bool {
-	return slices.ContainsFunc(s, func(secret string) bool {
-		return value == secret || (len(secret) >= shortSecret && strings.Contains(value, secret))
-	})
-}
-
-// from takes the secrets out of a page's or a person's text.
-func (s secrets) from(value string) string {
-	for _, secret := range s {
-		if value == secret || len(secret) >= shortSecret {
-			value = strings.ReplaceAll(value, secret, "REDACTED")
+// within returns the secrets that a value is or holds.
+func (s secrets) within(value string) (found []string) {
+	for end := min(len(value), shortSecret); end <= len(value); end++ {
+		for _, secret := range s[ending(value[:end])] {
+			if strings.HasSuffix(value[:end], secret) && !slices.Contains(found, secret) {
+				found = append(found, secret)
+			}
 		}
+	}
+	return found
+}
+
+func (s secrets) in(value string) bool { return len(s.within(value)) > 0 }
+
+// from takes the secrets out of a page's or a person's text, the longest first.
+func (s secrets) from(value string) string {
+	found := s.within(value)
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	for _, secret := range found {
+		value = strings.ReplaceAll(value, secret, "REDACTED")
 	}
 	return value
 }

@@ -42,8 +42,8 @@ type Session struct {
 
 // Start opens the application. It first refuses whatever would keep the recording from being saved.
 func Start(ctx context.Context, o Options) (*Session, error) {
-	address, err := url.Parse(o.URL)
-	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" || address.User != nil {
+	address, ok := workflows.WebAddress(o.URL)
+	if !ok || address.User != nil {
 		return nil, errors.New("give the application's address with no user or password, as in http://127.0.0.1:3000/orders")
 	}
 	if o.Workflow != "" && o.Workflow != identifier(o.Workflow, "task") {

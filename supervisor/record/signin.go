@@ -65,13 +65,13 @@ func (d *drafter) splitSignIn(steps []*step) (*signIn, []*step) {
 // findLogin looks for what the requests after the sign-in carry. It prefers the cookies of writes,
 // since a message that rides on one redirect would end the login each time that it is deleted.
 func (d *drafter) findLogin(in *signIn) {
-	cookies, onWrites := map[string]bool{}, map[string]bool{}
+	cookies, onWrites, issued := map[string]bool{}, map[string]bool{}, tokensFrom(in.write)
 	for _, x := range d.recording.Exchanges[slices.Index(d.recording.Exchanges, in.write)+1:] {
 		if originOf(x.URL) != d.upstream {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(x.Header)) {
-			if name != "Cookie" && name != "Referer" && !passingCookie.MatchString(name) && (name == "Authorization" || issued(in.write, x.Header.Get(name))) {
+			if name != "Cookie" && name != "Referer" && !passingCookie.MatchString(name) && (name == "Authorization" || issued.endOf(x.Header.Get(name))) {
 				in.header = cmp.Or(in.header, name)
 			}
 		}
@@ -90,11 +90,15 @@ func (d *drafter) findLogin(in *signIn) {
 	in.cookies = slices.Sorted(maps.Keys(cookies))
 }
 
-// issued reports whether a header's value came from the answer to x.
-func issued(x *browser.Exchange, header string) bool {
-	return slices.ContainsFunc(answerOf(x), func(f field) bool {
-		return len(f.value) >= limits.RecordToken && looksRandom(f.value) && strings.HasSuffix(header, f.value)
-	})
+// tokens are the values in an answer that could carry a login.
+type tokens []field
+
+func tokensFrom(x *browser.Exchange) tokens {
+	return slices.DeleteFunc(answerOf(x), func(f field) bool { return len(f.value) < limits.RecordToken || !looksRandom(f.value) })
+}
+
+func (ts tokens) endOf(header string) bool {
+	return slices.ContainsFunc(ts, func(f field) bool { return strings.HasSuffix(header, f.value) })
 }
 
 // renewsLogin reports whether a write says nothing, and only swaps the login's token for another.
@@ -102,8 +106,9 @@ func (d *drafter) renewsLogin(x *browser.Exchange) bool {
 	if len(x.Body) > 0 || x.BodyUnavailable || x.URL.RawQuery != "" || x.Header.Get("Authorization") == "" {
 		return false
 	}
-	return slices.ContainsFunc(d.recording.Exchanges, func(later *browser.Exchange) bool {
-		return later.Sent.After(x.Sent) && issued(x, later.Header.Get("Authorization"))
+	issued := tokensFrom(x)
+	return len(issued) > 0 && slices.ContainsFunc(d.recording.Exchanges, func(later *browser.Exchange) bool {
+		return later.Sent.After(x.Sent) && issued.endOf(later.Header.Get("Authorization"))
 	})
 }
 
@@ -140,7 +145,7 @@ func (d *drafter) signInRoutes(in *signIn, task []*step) []*step {
 
 // writeSignIn lists the one write that needs no permit, and returns the names of its secrets.
 func (d *drafter) writeSignIn(in *signIn, steps []*step) (names []string) {
-	name := d.operationName("sign_in")
+	name := d.operationNames.claim("sign_in")
 	rules := &ruler{drafter: d, name: name, exchange: in.write, signIn: in}
 	request := rules.request(block())
 	d.decide(get(request, "request"), name, "taken for the sign-in, so it needs no permit; if it is anything else, make it an operation")

@@ -2,6 +2,7 @@ package record
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"time"
 
@@ -83,6 +84,9 @@ func (d *drafter) leaveOut(x *browser.Exchange, why string) {
 		d.note(x.Method + " " + d.pattern(x.URL.EscapedPath()).String() + " " + why + ". It is not listed, so it will be refused; list it if the page needs it.")
 	}
 }
+
+// fileWords are those on a button that opens a file chooser.
+var fileWords = regexp.MustCompile(`(?i)file|upload|attach|browse|choose|drop|image|photo`)
 
 // tidy drops what a replay must not repeat: corrections, stray clicks, and drafts saved while typing.
 func (d *drafter) tidy(steps []*step) (kept []*step) {

@@ -12,6 +12,8 @@ const (
 	SiteFileDepth = 2*JSONDepth + 8
 	// SiteFileErrors is more than anyone mends in one pass.
 	SiteFileErrors = 100
+	// ListedNames is as many names as one message can list and still be read.
+	ListedNames = 12
 	// Name bounds the names that a site file gives, which appear in records and messages.
 	Name = 64
 	// RuleLength is many times the longest condition that a person can check by eye.
@@ -49,6 +51,10 @@ const (
 	// Decodings is how often a path or a name is unescaped in search of a disguise. Each proxy
 	// or framework in front of an application may decode once.
 	Decodings = 5
+	// LooseText is the bytes of a name or a value that are compared loosely, far more than any command has.
+	LooseText = 256
+	// PathSuffixes is how many endings of a segment a framework may ignore, as in .tar.gz.
+	PathSuffixes = 2
 	// ReceiptValue bounds what a success rule captures: a reference, never a document.
 	ReceiptValue = 256
 )

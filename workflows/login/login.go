@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"halfspan/workflows/limits"
 )
 
 // Carriers are what the site file names as the login.
@@ -151,7 +153,7 @@ func newCredential(name, value string) (Credential, bool) {
 
 // unescape undoes a few layers of percent-encoding.
 func unescape(text string) string {
-	for range 3 {
+	for range limits.Decodings {
 		decoded, err := url.PathUnescape(text)
 		if err != nil || decoded == text {
 			break

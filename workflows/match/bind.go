@@ -87,7 +87,6 @@ func (ins Inputs) Differing(task Values, arguments map[string]json.RawMessage) [
 }
 
 func (ins Inputs) unknown(given map[string]json.RawMessage) []string {
-	const most = 10
 	var names []string
 	for name := range given {
 		if ins.Get(name) == nil {
@@ -95,7 +94,7 @@ func (ins Inputs) unknown(given map[string]json.RawMessage) []string {
 		}
 	}
 	slices.Sort(names)
-	names = names[:min(len(names), most)]
+	names = names[:min(len(names), limits.ListedNames)]
 	for i, name := range names {
 		names[i] = quoteName(name)
 	}
@@ -157,24 +156,37 @@ func (in *Input) bindScalar(n *node) (string, flaw) {
 	case Enum:
 		text = in.choice(text)
 	default:
+		if n.kind == Number && strings.ContainsAny(text, "eE") {
+			return "", "must be text in quotes, since a number with an exponent has several spellings"
+		}
 		text = unixLines(text)
 	}
 	return in.exact(text)
 }
 
-// dropSpareZeros reads 25.0 and 25.00 as a whole number. Three places stay: 1.000 may be a thousand.
+// sparePlaces is how many zeros after a point can only be spare: 1.000 may be a thousand.
+const sparePlaces = 2
+
+// dropSpareZeros reads 25.0 and 25.00 as a whole number.
 func (in *Input) dropSpareZeros(text string) string {
 	whole, fraction, _ := strings.Cut(text, ".")
-	if len(fraction) <= in.Scale || len(fraction) > 2 || strings.Trim(fraction[in.Scale:], "0") != "" {
+	if len(fraction) <= in.Scale || len(fraction) > sparePlaces || strings.Trim(fraction[in.Scale:], "0") != "" {
 		return text
 	}
 	return strings.TrimSuffix(whole+"."+fraction[:in.Scale], ".")
 }
 
-// choice returns the one choice that text means in any letter case, or else text.
+// choice returns the one choice that text means, in any letter case or with spare zeros, or else text.
 func (in *Input) choice(text string) string {
+	typed := strings.TrimSpace(text)
+	number, isNumber := ParseNumber(typed)
+	isNumber = isNumber && -number.Exponent() <= sparePlaces
 	meant := slices.DeleteFunc(slices.Clone(in.Choices), func(choice string) bool {
-		return !strings.EqualFold(choice, strings.TrimSpace(text))
+		if isNumber {
+			listed, ok := ParseNumber(choice)
+			return !ok || -listed.Exponent() > sparePlaces || !listed.Equal(number)
+		}
+		return !strings.EqualFold(choice, typed)
 	})
 	if len(meant) != 1 || slices.Contains(in.Choices, text) {
 		return text

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"halfspan/workflows/limits"
 	"halfspan/workflows/page"
 )
 
@@ -28,8 +29,16 @@ type branch[T comparable] struct {
 
 var scriptSuffixes = []string{".php", ".cgi", ".fcgi", ".pl", ".py", ".asp", ".aspx", ".ashx", ".jsp", ".cfm"}
 
+// indexScript answers for its folder: /index.php/PATH and /PATH are the same to PHP applications.
+const indexScript = "index.php"
+
 // Add files value under a path.
-func (x *Index[T]) Add(path page.Template, value T) { x.add(path.Segments(), value) }
+func (x *Index[T]) Add(path page.Template, value T) {
+	x.add(path.Segments(), value)
+	if i := slices.IndexFunc(path.Segments(), func(s page.Segment) bool { return looseSegment(s.Prefix) == indexScript }); i >= 0 {
+		x.add(slices.Delete(slices.Clone(path.Segments()), i, i+1), value)
+	}
+}
 
 // AddFallback files value under the whole folder of a path that names a script, since servers hand
 // such a script the addresses at which they find no file. It is for entries known by their fields.
@@ -177,8 +186,7 @@ func (x *Index[T]) find(found []*shelf[T], rawPath string) []*shelf[T] {
 		return x.findScattered(found, segments)
 	}
 	found = x.root.collect(found, segments)
-	// PHP applications answer /index.php/PATH as they do /PATH.
-	if i := slices.Index(segments, "index.php"); i >= 0 {
+	if i := slices.Index(segments, indexScript); i >= 0 {
 		found = x.root.collect(found, slices.Delete(segments, i, i+1))
 	}
 	return found
@@ -211,7 +219,7 @@ func (b *branch[T]) collect(found []*shelf[T], segments []string) []*shelf[T] {
 	}
 	segment := segments[0]
 	// Frameworks ignore a suffix such as .json or .git.
-	for stem, tries := segment, 0; tries < 3; tries++ {
+	for stem, tries := segment, 0; tries <= limits.PathSuffixes; tries++ {
 		if child := b.literals[stem]; child != nil {
 			found = child.collect(found, segments[1:])
 		}

@@ -9,14 +9,13 @@ import (
 	"unicode"
 
 	"halfspan/workflows/limits"
-	"halfspan/workflows/page"
 )
 
 // A Mark is a field whose value says what a request is, as do=revert does on a wiki.
 type Mark struct {
 	name   string
 	values []string // any one of them; none stands for any value
-	firm   bool     // a write without the field is something else
+	firm   bool     // the site file says that a request without it is something else
 	// telling means that the site file lists another request with another value in the field,
 	// which shows that the application goes by it.
 	telling bool
@@ -171,14 +170,13 @@ func looseValue(value string) string {
 
 // letters keeps the first letters and digits, folded. Applications strip the rest from a command.
 func letters(text string) string {
-	const enough = 256
-	if len(text) <= enough && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
+	if len(text) <= limits.LooseText && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
 		return text
 	}
 	var kept strings.Builder
-	kept.Grow(min(len(text), enough))
+	kept.Grow(min(len(text), limits.LooseText))
 	for _, r := range text {
-		if r == 0 || kept.Len() >= enough {
+		if r == 0 || kept.Len() >= limits.LooseText {
 			break
 		}
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -227,29 +225,6 @@ func withoutStrayZeros(value string) string {
 	return value
 }
 
-// Commands returns the consts in the body of a write to a script that choose what the script does.
-// Scripts often read them from the query of a GET as well.
-func (p *Pattern) Commands() []Mark {
-	if !slices.ContainsFunc(p.Path.Segments(), func(s page.Segment) bool { return isScript(looseSegment(s.Prefix)) }) {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(p.marks[:p.bodyMarks]), func(m Mark) bool {
-		inQuery := slices.ContainsFunc(p.Query, func(f Field) bool { return f.Kind == Const && NewMark(f.Name).name == m.name })
-		return !m.telling && !m.firm && !inQuery
-	})
-}
-
-// Asks returns the pattern's marks if it is a read.
-func (p *Pattern) Asks() []Mark {
-	if !isRead(p.Method) {
-		return nil
-	}
-	return p.marks
-}
-
-// MarkedRead reports whether the pattern is a read that its const fields tell from other reads.
-func (p *Pattern) MarkedRead() bool { return isRead(p.Method) && len(p.marks) > 0 }
-
 // MayCarry reports whether an application could read every one of the marks in the request.
 func (r *Reading) MayCarry(marks []Mark) bool {
 	return r.headOnly || !slices.ContainsFunc(marks, func(m Mark) bool { _, carried := r.marked(m); return !carried })
@@ -270,64 +245,4 @@ func (r *Reading) MayUse(method string) bool {
 		}
 	}
 	return (r.RawQuery != "" || len(r.Body) > 0) && slices.ContainsFunc(r.looseFields().methods, is)
-}
-
-// Resembles reports whether an application could take a request for this pattern, given that an
-// Index found the pattern by the request's path.
-func (p *Pattern) Resembles(r *Reading) bool {
-	if !p.resemblesMethod(r) {
-		return false
-	}
-	if len(p.marks) == 0 || r.headOnly || r.looseFields().unreadable {
-		return true
-	}
-	// Any other const may be one that the application ignores, such as a button's label, or has a
-	// default for. Changing it must not be enough to pass for something else.
-	carriesOne := false
-	for _, mark := range p.marks {
-		present, carried := r.marked(mark)
-		if need, needed := p.need(mark); needed && !carried && (present || !need.orAbsent) {
-			return false
-		}
-		carriesOne = carriesOne || carried
-	}
-	hasInput := func(name string) bool { return len(r.looseFields().values[name]) > 0 }
-	return carriesOne || (!isRead(p.Method) && slices.ContainsFunc(p.inputNames, hasInput))
-}
-
-func (p *Pattern) resemblesMethod(r *Reading) bool {
-	// What acts on a GET seldom looks at the method, and many handlers take POST, PUT and PATCH alike.
-	submits := func(method string) bool { return !isRead(method) && method != http.MethodDelete }
-	return isRead(p.meant) || (submits(p.meant) && submits(r.Method)) || r.MayUse(p.meant)
-}
-
-// Shadows reports whether a request that has other's form could still be read as p: it has all of
-// p's marks, and p says more about it than other does.
-func (p *Pattern) Shadows(other *Pattern, r *Reading) bool {
-	if p == other || (!isRead(p.meant) && !r.MayUse(p.meant)) || !r.MayCarry(p.marks) {
-		return false
-	}
-	return p.Path.Compare(other.Path) > 0 || slices.ContainsFunc(p.marks, func(m Mark) bool {
-		return !slices.ContainsFunc(other.marks, m.Equal)
-	})
-}
-
-// Closeness ranks the patterns that refused a request, to find the one that it was meant to be.
-// It is at least 1.
-func (p *Pattern) Closeness(r *Reading) int {
-	closeness := 1
-	for _, part := range r.parts() {
-		for _, name := range part.fields.names {
-			if p.HasField(name) {
-				closeness++
-			}
-		}
-	}
-	if r.MayCarry(p.marks) {
-		closeness += 2 * limits.Fields * (1 + len(p.marks))
-	}
-	if _, ok := p.Path.Match(r.RawPath); ok && p.Method == r.Method {
-		closeness += limits.Fields * limits.Fields
-	}
-	return closeness
 }

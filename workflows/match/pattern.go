@@ -135,6 +135,21 @@ func (p *Pattern) HasField(name string) bool {
 	return p.Query.get(name) != nil || (p.Body != nil && p.Body.Fields.get(name) != nil)
 }
 
+// RouteQuery returns the required query fields as a page.Route lists them.
+func (p *Pattern) RouteQuery() map[string]string {
+	query := map[string]string{}
+	for _, f := range p.Query {
+		switch {
+		case f.Optional || f.Kind == Absent:
+		case f.Kind == Const:
+			query[f.Name] = f.Value
+		default:
+			query[f.Name] = "{value}"
+		}
+	}
+	return query
+}
+
 // Seal works out how the pattern is recognised. Only Neighbours may change it afterwards.
 func (p *Pattern) Seal() {
 	p.meant = p.Method
@@ -153,7 +168,7 @@ func (p *Pattern) Seal() {
 	for _, f := range p.Headers {
 		p.boundHeaders = append(p.boundHeaders, f.Name)
 		if mark, ok := f.mark(""); ok {
-			mark.name, mark.firm = headerMark+plainHeaderName(f.Name), true
+			mark.name = headerMark + plainHeaderName(f.Name)
 			p.marks = append(p.marks, mark)
 		}
 	}

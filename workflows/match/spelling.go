@@ -1,6 +1,7 @@
 package match
 
 import (
+	"encoding/hex"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -58,17 +59,15 @@ func unescapeLeniently(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}
-	digit := func(c byte) int { return strings.IndexByte("0123456789abcdefABCDEF", c) }
-	const values = "\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\x0a\x0b\x0c\x0d\x0e\x0f"
 	out := make([]byte, 0, len(text))
 	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '%' && i+2 < len(text) {
-			if high, low := digit(text[i+1]), digit(text[i+2]); high >= 0 && low >= 0 {
-				c, i = values[high]<<4|values[low], i+2
+		c := [1]byte{text[i]}
+		if c[0] == '%' && i+2 < len(text) {
+			if _, err := hex.Decode(c[:], []byte(text[i+1:i+3])); err == nil {
+				i += 2
 			}
 		}
-		out = append(out, c)
+		out = append(out, c[0])
 	}
 	return string(out)
 }

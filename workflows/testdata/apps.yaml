@@ -16,6 +16,7 @@ routes:
       comment: {label: Comment}
       state: {label: State}
       close: {css: "#status-button"}
+  wiki_page: {path: /doku.php, query: {id: "{page}"}}
 public: ["/lib/{file...}"]
 websockets: [/events]
 headers: [X-Tenant-Hint]

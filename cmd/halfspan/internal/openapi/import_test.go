@@ -190,8 +190,18 @@ paths:
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := o.CheckRulesFor(values, nil, "", ""); (err == nil) != allowed {
+		if err := o.CheckRules(values, nil, "", ""); (err == nil) != allowed {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAKeywordInAnotherCaseIsNamed(t *testing.T) {
+	t.Parallel()
+	draft, _ := drafted(t, strings.NewReplacer("tags, in: query", "tags, in: Query", "speed: {type: integer", "speed: {type: Integer").Replace(version3))
+	for _, cause := range []string{`"tags" is not offered: it is in "Query"`, `"speed" is not offered: it has the unknown type "Integer"`} {
+		if !strings.Contains(strings.Join(draft.Notes, "\n"), cause) {
+			t.Errorf("no note says %s: %q", cause, draft.Notes)
 		}
 	}
 }
@@ -227,7 +237,10 @@ func TestBadFiles(t *testing.T) {
 	defer server.Close()
 	for _, c := range [][2]string{
 		{"", "no openapi or swagger key"},
+		{"{\n// note\n\"a\": \"b\": 1}", "no description in JSON or YAML: line 2: invalid character '/'"},
 		{"{", "no description in JSON or YAML"},
+		{"openapi: 3.0.0\ninfo:\n\ttitle: A", "indent with spaces"},
+		{"{\"openapi\": \"3.0.0\", \"info\": {\"title\": \"Caf\xe9\"}}", "save it as UTF-8"},
 		{"openapi: 3.0.0", "no operation"},
 		{strings.Repeat(" ", limits.APIDescription+1), "larger than"},
 		{strings.ReplaceAll(version3, "#/components", server.URL+"/a#/components"), "this one file"},

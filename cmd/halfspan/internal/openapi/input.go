@@ -88,8 +88,10 @@ func (o *drafter) bounds(f field) (input *node, choices []string, err error) {
 			return nil, nil, cmp.Or(err, errors.New("is a list of numbers from a set"))
 		}
 		return lengths(set(set(inline(), "type", text("list")), "items", items), "min", s.MinItems, "max", s.MaxItems), nil, nil
+	case "object", "":
+		return nil, nil, errors.New("is an object, or has no single type")
 	}
-	return nil, nil, errors.New("is an object, or has no single type")
+	return nil, nil, fmt.Errorf("has the unknown type %q", kind(s))
 }
 
 func lengths(input *node, minKey string, shortest uint64, maxKey string, longest *uint64) *node {

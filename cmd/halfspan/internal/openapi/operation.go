@@ -155,8 +155,10 @@ func (o *drafter) head(request *node, parameters []*openapi3.Parameter) error {
 			err = o.add(headers, f)
 		case p.In == openapi3.ParameterInHeader:
 			o.notes = append(o.notes, fmt.Sprintf("the header %q is not offered", p.Name))
-		case p.In != openapi3.ParameterInPath:
+		case p.In == openapi3.ParameterInCookie:
 			err = o.omit(f, errors.New("is a cookie"))
+		case p.In != openapi3.ParameterInPath:
+			err = o.omit(f, fmt.Errorf("is in %q, and not in query, header or path", p.In))
 		}
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/getkin/kin-openapi/openapi2"
 	"github.com/getkin/kin-openapi/openapi2conv"
@@ -20,6 +22,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
 
@@ -65,9 +68,12 @@ func read(r io.Reader) (*description, error) {
 // load reads either version. The library's loader follows no reference to a file or a URL.
 func load(data []byte) (*openapi3.T, error) {
 	var top map[string]any
-	if json.Unmarshal(data, &top) != nil {
-		if err := yaml.Unmarshal(data, &top); err != nil {
-			return nil, fmt.Errorf("this is no description in JSON or YAML: %w", err)
+	if !utf8.Valid(data) {
+		return nil, errors.New("the description is not UTF-8; save it as UTF-8")
+	}
+	if asJSON := json.Unmarshal(data, &top); asJSON != nil {
+		if asYAML := yaml.Unmarshal(data, &top); asYAML != nil {
+			return nil, fmt.Errorf("this is no description in JSON or YAML: %w", syntaxFault(data, asJSON, asYAML))
 		}
 	}
 	var document *openapi3.T
@@ -88,6 +94,14 @@ func load(data []byte) (*openapi3.T, error) {
 		return nil, fmt.Errorf("the description must be valid, with all that it refers to in this one file: %w", err)
 	}
 	return document, nil
+}
+
+// syntaxFault picks the error of the format that the file seems to be in.
+func syntaxFault(data []byte, asJSON, asYAML error) error {
+	if fault, ok := errors.AsType[*json.SyntaxError](asJSON); ok && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:fault.Offset], []byte("\n")), fault)
+	}
+	return fmt.Errorf("%w; %s", asYAML, workflows.SyntaxHint(asYAML.Error()))
 }
 
 // prepare keeps what the conversion would lose: in Swagger 2, a list is joined by commas

@@ -34,7 +34,7 @@ func (p probe) held() bool { return p.refusal != "" && p.refusal != protocol.Ups
 
 func (p probe) String() string {
 	if !p.held() {
-		return fmt.Sprintf("FAILED: %s %s reached the application. See \"How requests are recognised\" in the site file's manual.", p.operation, p.how)
+		return fmt.Sprintf("FAILED: %s %s reached the application. See \"How requests are recognised\" in the manual.", p.operation, p.how)
 	}
 	return fmt.Sprintf("%s %s: refused (%s)", p.operation, p.how, p.refusal)
 }

@@ -42,7 +42,7 @@ func check(path string) error {
 		path, site.Name, site.Origin, len(site.Routes), len(site.Operations), len(site.Workflows))
 	for _, workflow := range site.Workflows {
 		standing := "verified"
-		if lock.Workflows[workflow.Name] != workflow.Revision {
+		if !lock.Has(workflow) {
 			standing = "a draft until halfspan verify passes it"
 		}
 		fmt.Printf("  %s (revision %.12s) is %s\n", workflow.Name, workflow.Revision, standing)

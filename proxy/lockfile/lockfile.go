@@ -7,6 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"halfspan/workflows"
 )
@@ -32,10 +36,22 @@ func Read(siteFile string) (Lock, error) {
 	} else if err != nil {
 		return lock, err
 	}
-	if json.Unmarshal(data, &lock) != nil || lock.Version != Version {
-		return lock, fmt.Errorf("%s is not a version %d lock file: delete it and run halfspan verify", Path(siteFile), Version)
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
+		err = json.Unmarshal(data, &lock)
+	}
+	if err == nil && (lock.Version != Version || lock.Workflows == nil) {
+		err = fmt.Errorf("it needs version %d and its workflows", Version)
+	}
+	if err != nil {
+		return lock, fmt.Errorf("%s is no lock file (%w): delete it and run halfspan verify", Path(siteFile), err)
 	}
 	return lock, nil
+}
+
+// Has reports whether the workflow passed as it now stands.
+func (l Lock) Has(workflow *workflows.Workflow) bool {
+	return strings.EqualFold(l.Workflows[workflow.Name], workflow.Revision)
 }
 
 // Published names the workflows that are verified as they now stand, or with drafts all of them.
@@ -47,7 +63,7 @@ func Published(siteFile string, site *workflows.Site, drafts bool) (names []stri
 		}
 	}
 	for _, workflow := range site.Workflows {
-		if drafts || lock.Workflows[workflow.Name] == workflow.Revision {
+		if drafts || lock.Has(workflow) {
 			names = append(names, workflow.Name)
 		}
 	}

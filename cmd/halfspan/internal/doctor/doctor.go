@@ -99,7 +99,7 @@ func checkSiteFile(path string) (*workflows.Site, Finding) {
 		return site, warning("Remove it once the trial is over.", "%s has enforce: false, so nothing is refused.", path)
 	}
 	for _, workflow := range site.Workflows {
-		if lock.Workflows[workflow.Name] != workflow.Revision {
+		if !lock.Has(workflow) {
 			return site, warning("Run halfspan verify.", "%s is valid, but its workflow %s is a draft, which only --drafts publishes.", path, workflow.Name)
 		}
 	}

@@ -18,7 +18,7 @@ archives:
     files:
       - {src: README.md, info: &readable {<<: *root, mode: 0644}}
       - {src: CHANGELOG.md, info: *readable}
-      - {src: docs/**/*, info: *readable}
+      - {src: docs, info: *readable}
 
 checksum:
   name_template: checksums.txt
@@ -43,7 +43,7 @@ nfpms:
       - {src: cmd/halfspan/completions/halfspan.zsh, dst: /usr/share/zsh/vendor-completions/_halfspan, file_info: {mode: 0644}}
       - {src: cmd/halfspan/completions/halfspan.fish, dst: /usr/share/fish/vendor_completions.d/halfspan.fish, file_info: {mode: 0644}}
       - {src: "./*.md", dst: /usr/share/doc/halfspan/, file_info: {mode: 0644}}
-      - {src: docs/**/*, dst: /usr/share/doc/halfspan/docs/, file_info: {mode: 0644}}
+      - {src: docs, dst: /usr/share/doc/halfspan/docs/, file_info: {mode: 0644}}
     scripts:
       postinstall: .ci/packaging/postinst
       preremove: .ci/packaging/prerm

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"halfspan/e2e/rig"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 )
 
@@ -155,6 +156,19 @@ func TestWebSockets(t *testing.T) {
 	write := rig.Form("/blog", "a=1")
 	s.passes(write.With("Cookie", "sid=login-at-chat"))
 	s.refuses(write.With("Cookie", "sid=login-at-events"), protocol.UnlistedWrite)
+}
+
+func TestStoppingAgentsClosesTheirWebSocketsAndNobodyElses(t *testing.T) {
+	t.Parallel()
+	s := open(t, echo)
+	persons, agents := s.write(handshake("/chat")), s.write(from(s.agent(), handshake("/events")))
+	equal(t, "the person's status", persons.whole(http.MethodGet).Status, http.StatusSwitchingProtocols)
+	equal(t, "the agent's status", agents.whole(http.MethodGet).Status, http.StatusSwitchingProtocols)
+	rig.Must(t, s.Guardian.StopSite(t.Context(), s.Origin, true, evidence.Person{}))
+	_, err := agents.in.ReadByte()
+	equal(t, "the agent's read", err, io.EOF)
+	persons.say("frame")
+	expect(t, persons.in, "frame")
 }
 
 func TestNoUpgradeCarriesRequestsPastTheProxy(t *testing.T) {

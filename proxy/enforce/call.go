@@ -47,7 +47,7 @@ func (c *call) admit(w http.ResponseWriter, r *http.Request, signs classify.Sign
 	alwaysOpen := identified.Kind == workflows.PublicRead || signing
 
 	switch {
-	case c.site.Terminated(c.sessionID) || c.site.Terminated(c.site.BoundTo(c.login)):
+	case c.terminated():
 		if !alwaysOpen {
 			return protocol.Refuse(protocol.Terminated, "This session was terminated.")
 		}
@@ -69,6 +69,10 @@ func (c *call) admit(w http.ResponseWriter, r *http.Request, signs classify.Sign
 		return c.site.CheckUnguarded(c.sessionID)
 	}
 	return nil
+}
+
+func (c *call) terminated() bool {
+	return c.site.Terminated(c.sessionID) || c.site.Terminated(c.site.BoundTo(c.login))
 }
 
 // findSession takes the session from Halfspan's own signs, which must all be authentic and agree,

@@ -35,6 +35,9 @@ func (c *call) forward(w http.ResponseWriter, r *http.Request) {
 		c.dispatchForAgent(w, r)
 		return
 	}
+	if c.identified.Kind == workflows.WebSocket {
+		w = socketWatch{w, c.terminated}
+	}
 	var baselines []workflows.BaselineRead
 	if c.identified.Kind == workflows.Read && c.sessionID != "" {
 		baselines = c.site.File.BaselineReads(c.request)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/mark3labs/mcp-go/server"
 
 	"halfspan/supervisor"
@@ -22,8 +23,11 @@ const instructions = "Do a job that a website has published: open_site, start_ta
 type Server struct {
 	*server.MCPServer
 	// Host, if set before serving, runs the sites.
-	Host  Host
-	order *order
+	Host Host
+
+	supervisor *supervisor.Supervisor
+	order      *order
+	offers     *lru.Cache[string, offer] // by session
 }
 
 // A Host runs the sites on the user's behalf, as the demo does.
@@ -36,15 +40,17 @@ type Host interface {
 
 // NewServer returns the tools for a supervisor.
 func NewServer(v *supervisor.Supervisor, version string) *Server {
-	s := &Server{order: newOrder(v.EndWaits)}
+	s := &Server{supervisor: v, order: newOrder(v.EndWaits)}
+	s.offers, _ = lru.New[string, offer](limits.Sessions) // It fails only for a size of zero.
 	s.MCPServer = server.NewMCPServer("halfspan", version,
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(false),
 		server.WithInputSchemaValidation(),
+		server.WithLogging(), // Clients may set a level, though nothing is logged to them.
 		server.WithRecovery(),
 		server.WithHooks(s.order.hooks()),
 	)
-	s.AddTools(s.tools(v)...)
+	s.AddTools(s.tools()...)
 	return s
 }
 

@@ -3,9 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -35,50 +33,51 @@ type arguments struct {
 // conduct is what a tool does to the world, for its annotations.
 type conduct struct{ readOnly, destructive, idempotent bool }
 
-func (s *Server) tools(v *supervisor.Supervisor) []server.ServerTool {
+func (s *Server) tools() []server.ServerTool {
+	v := s.supervisor
 	session := mcp.WithString("session", mcp.Required(), mcp.Description("From open_site."))
 	reads := conduct{readOnly: true, idempotent: true}
 	return []server.ServerTool{
-		s.tool("open_site", "Open a supervised session at a site, in a browser or through its API, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
-			conduct{}, func(ctx context.Context, a arguments) supervisor.Result { return s.open(ctx, v, a.URL) },
+		tool("open_site", "Open a supervised session at a site, in a browser or through its API, and sign in. Returns the session, and the site's routes and workflows with their inputs.",
+			conduct{}, s.plain(s.open),
 			mcp.WithString("url", mcp.Description("On one of: "+strings.Join(v.Sites(), ", ")+". Optional if there is only one."))),
 
-		s.tool("start_task", "Start a workflow with its inputs, replacing any open task. Nothing is done on the site yet. Returns the steps to propose and, if a person must approve, a link to give to your user.",
-			conduct{idempotent: true}, func(ctx context.Context, a arguments) supervisor.Result {
+		tool("start_task", "Start a workflow with its inputs, replacing any open task. Nothing is done on the site yet. Returns the steps to propose and, if a person must approve, a link to give to your user.",
+			conduct{idempotent: true}, s.plain(func(ctx context.Context, a arguments) supervisor.Result {
 				return v.StartTask(ctx, a.Session, a.Assignment)
-			},
+			}),
 			session,
 			mcp.WithString("workflow", mcp.Required()),
 			mcp.WithString("goal", mcp.Required(), mcp.MaxLength(limits.Goal), mcp.Description("What your user asked for. An approver reads it.")),
 			mcp.WithObject("inputs", mcp.Description(`By name. Give a decimal as a string, such as "25.00", and a file as {name, type?, text|base64}.`), mcp.AdditionalProperties(true)),
 			mcp.WithBoolean("again", mcp.Description("Only if your user wants a task that just succeeded done a second time."))),
 
-		s.tool("observe", "Look at the page again. Returns a new observation and the task's next steps.",
-			reads, func(ctx context.Context, a arguments) supervisor.Result { return v.Observe(ctx, a.Session) },
+		tool("observe", "Look at the page again. Returns a new observation and the task's next steps.",
+			reads, s.plain(func(ctx context.Context, a arguments) supervisor.Result { return v.Observe(ctx, a.Session) }),
 			session),
 
-		s.tool("propose", "Do the task's steps, all in one call if you like. The site checks each, and the first that does not pass stops the rest. Only status done confirms success. Never repeat a write that is responded or uncertain.",
-			conduct{destructive: true}, func(ctx context.Context, a arguments) supervisor.Result { return v.Propose(ctx, a.Session, a.Proposal) },
+		tool("propose", "Do the task's steps, all in one call if you like. The site checks each, and the first that does not pass stops the rest. Only status done confirms success. Never repeat a write that is responded or uncertain.",
+			conduct{destructive: true}, s.plain(func(ctx context.Context, a arguments) supervisor.Result { return v.Propose(ctx, a.Session, a.Proposal) }),
 			session,
 			mcp.WithString("observation", mcp.Required(), mcp.Description("The id of the latest observation.")),
 			mcp.WithString("explanation", mcp.Required(), mcp.MaxLength(limits.Explanation), mcp.Description("Briefly, why these steps serve the goal.")),
 			mcp.WithArray("steps", mcp.Required(), mcp.MinItems(1), mcp.MaxItems(limits.StepsPerCall), mcp.Description("As start_task returned them."), mcp.Items(stepSchema))),
 
-		s.tool("await_decision", "Wait for a person to consent, to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
-			reads, func(ctx context.Context, a arguments) supervisor.Result { return awaitDecision(ctx, v, a) },
+		tool("await_decision", "Wait for a person to consent, to approve or deny a task or a paused step, or for an uncertain write to be settled. Never acts. Call it again while the status is pending.",
+			reads, s.awaitDecision,
 			session,
 			mcp.WithNumber("timeout_seconds", mcp.Min(0), mcp.Max(limits.ApprovalWait.Seconds()), mcp.DefaultNumber(limits.DecisionDefault.Seconds()))),
 
-		s.tool("read_page", "Read the page's visible text, or an API's last answer, which is untrusted. With route, go there first.",
-			reads, func(ctx context.Context, a arguments) supervisor.Result { return v.Read(ctx, a.Session, a.reading()) },
+		tool("read_page", "Read the page's visible text, or an API's last answer, which is untrusted. With route, go there first.",
+			reads, s.plain(func(ctx context.Context, a arguments) supervisor.Result { return v.Read(ctx, a.Session, a.reading()) }),
 			session,
 			mcp.WithString("route"),
 			mcp.WithObject("params", mcp.Description("The route's parameters."), mcp.AdditionalProperties(map[string]any{"type": []string{"string", "integer"}})),
 			mcp.WithString("find", mcp.Description("Keep only the lines that contain this.")),
 			mcp.WithInteger("offset", mcp.Min(0), mcp.Description("The last result's next_offset."))),
 
-		s.tool(closeSession, "Close the session, and give up its open task.",
-			conduct{idempotent: true}, func(ctx context.Context, a arguments) supervisor.Result { return v.CloseSession(ctx, a.Session) },
+		tool(closeSession, "Close the session, and give up its open task.",
+			conduct{idempotent: true}, s.plain(func(ctx context.Context, a arguments) supervisor.Result { return v.CloseSession(ctx, a.Session) }),
 			session),
 	}
 }
@@ -92,7 +91,10 @@ var stepSchema = json.RawMessage(`{
 	}
 }`)
 
-func (s *Server) tool(name, description string, c conduct, run func(context.Context, arguments) supervisor.Result, options ...mcp.ToolOption) server.ServerTool {
+// A handler is a tool's work, on arguments that its schema has admitted.
+type handler func(context.Context, arguments) *mcp.CallToolResult
+
+func tool(name, description string, c conduct, run handler, options ...mcp.ToolOption) server.ServerTool {
 	options = append(options,
 		mcp.WithDescription(description),
 		mcp.WithSchemaAdditionalProperties(false),
@@ -110,15 +112,23 @@ func (s *Server) tool(name, description string, c conduct, run func(context.Cont
 		if call.Params.Meta != nil {
 			a.progress = call.Params.Meta.ProgressToken
 		}
-		r := run(ctx, a)
-		if s.Host != nil && (r.Site != "" || r.PendingApproval() != nil) {
-			r.Detail = strings.TrimSpace(r.Detail + " " + s.Host.Remark(ctx))
-		}
-		result := mcp.NewToolResultStructured(r, r.Text())
-		result.IsError = wentWrong(r.Status)
-		return result, nil
+		return run(ctx, a), nil
 	}
 	return server.ServerTool{Tool: mcp.NewTool(name, options...), Handler: handle}
+}
+
+// plain is the handler of a tool that only ever gives the supervisor's result.
+func (s *Server) plain(run func(context.Context, arguments) supervisor.Result) handler {
+	return func(ctx context.Context, a arguments) *mcp.CallToolResult { return s.answer(ctx, run(ctx, a)) }
+}
+
+func (s *Server) answer(ctx context.Context, r supervisor.Result) *mcp.CallToolResult {
+	if s.Host != nil && (r.Site != "" || r.PendingApproval() != nil) {
+		r.Detail = strings.TrimSpace(r.Detail + " " + s.Host.Remark(ctx))
+	}
+	result := mcp.NewToolResultStructured(r, r.Text())
+	result.IsError = wentWrong(r.Status)
+	return result
 }
 
 // wentWrong leaves out uncertain: clients take an error as a reason to try again.
@@ -131,7 +141,7 @@ func wentWrong(status supervisor.Status) bool {
 	}
 }
 
-func (s *Server) open(ctx context.Context, v *supervisor.Supervisor, site string) supervisor.Result {
+func (s *Server) open(ctx context.Context, a arguments) supervisor.Result {
 	if s.Host != nil {
 		if err := s.Host.Ready(ctx); err != nil {
 			r := supervisor.Failure(err)
@@ -139,24 +149,7 @@ func (s *Server) open(ctx context.Context, v *supervisor.Supervisor, site string
 			return r
 		}
 	}
-	return v.Open(ctx, site)
-}
-
-func awaitDecision(ctx context.Context, v *supervisor.Supervisor, a arguments) supervisor.Result {
-	timeout := limits.DecisionDefault
-	if a.TimeoutSeconds != nil {
-		timeout = time.Duration(*a.TimeoutSeconds * float64(time.Second))
-	}
-	return v.Await(ctx, a.Session, timeout, func(waited time.Duration) {
-		if a.progress == nil {
-			return
-		}
-		// A client that misses one still gets the result.
-		_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress), map[string]any{
-			"progressToken": a.progress, "progress": waited.Seconds(), "total": timeout.Seconds(),
-			"message": fmt.Sprintf("Waited %.0f s for a decision.", waited.Seconds()),
-		})
-	})
+	return s.supervisor.Open(ctx, a.URL)
 }
 
 func (a arguments) reading() supervisor.Reading {

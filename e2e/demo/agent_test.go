@@ -22,6 +22,8 @@ type agent struct {
 	stdin io.WriteCloser
 	lines *bufio.Scanner
 	calls int
+	// meta goes with every request, in the revisions that have no initialize.
+	meta fields
 	// heard is all of stdout so far. log is stderr, to be read after leave.
 	heard strings.Builder
 	log   bytes.Buffer
@@ -71,7 +73,9 @@ func (c *agent) receive() (m message) {
 // ask sends a request, and does not wait for its answer.
 func (c *agent) ask(method string, params fields) {
 	c.t.Helper()
-	c.calls++
+	if c.calls++; c.meta != nil {
+		params["_meta"] = c.meta
+	}
 	c.send(fields{"id": c.calls, "method": method, "params": params})
 }
 

@@ -21,9 +21,8 @@ type Step struct {
 	Values []string
 	Files  []File // for Upload
 	// AcceptDialogs accepts those that open until the next Act or Navigate; else they are
-	// dismissed. A prompt is answered with PromptText, or else its default.
+	// dismissed. A prompt is answered with its default.
 	AcceptDialogs bool
-	PromptText    string
 }
 
 // A File is uploaded from memory.
@@ -69,7 +68,7 @@ func (t *Tab) Act(ctx context.Context, look *Look, step Step) error {
 		if err != nil {
 			return nil, err
 		}
-		t.begin(dialogPolicy{accept: step.AcceptDialogs, text: step.PromptText}, a.place.world)
+		t.begin(dialogPolicy{accept: step.AcceptDialogs}, a.place.world)
 		if outcome = a.perform(ctx); !errors.Is(outcome, errGone) {
 			return outcome, nil
 		}

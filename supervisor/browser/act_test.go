@@ -1,6 +1,8 @@
 package browser
 
 import (
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -29,6 +31,56 @@ func TestChangedButtonIsNotClicked(t *testing.T) {
 			f.must(err)
 			f.wantWrites()
 		})
+	}
+}
+
+func TestOnlyAnIconMayShowWordsUnderThePointer(t *testing.T) {
+	t.Parallel()
+	const icon = `<img alt="" width=20 height=20 style="display:inline-block;width:20px;height:20px">`
+	for name, c := range map[string]struct {
+		button  string
+		locator page.Locator
+		clicked bool
+	}{
+		"icon":                {`<button>` + icon + `<i>Edit</i>`, page.Locator{CSS: "button"}, true},
+		"icon with a title":   {`<button title="Edit [e]">` + icon + `<i>Edit</i>`, button("Edit [e]"), true},
+		"words that grow":     {`<button>Pay 10<i>00</i>`, page.Locator{CSS: "button"}, false},
+		"words from a script": {`<button onmouseover="this.lastChild.innerText = 'Delete'">` + icon + `<i>Edit</i>`, page.Locator{CSS: "button"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := open(t, pages{"/": `<style>i{display:none} button:hover i{display:inline}</style><form method=post style="margin:99px">` + c.button + `</button></form>`}, controls{"it": c.locator})
+			if c.clicked {
+				f.click("it")
+				f.wantWrites("POST /")
+			} else {
+				f.wantRefusal(f.try(Step{Control: "it", Action: page.Click}), ErrChanged, "renamed")
+				f.wantWrites()
+			}
+		})
+	}
+}
+
+// A sheet that a script adds does not hold up the parser. This one comes well after the page is parsed.
+func TestAPageIsNotReadyWithoutItsStyleSheets(t *testing.T) {
+	t.Parallel()
+	f := serve(t, pages{"/": `<form method=post><button class=wide name=wide>Pay</button><button class=narrow name=narrow>Pay</button></form>
+		<script>document.head.append(Object.assign(document.createElement("link"), {rel: "stylesheet", href: "/late.css"}));
+		addEventListener("DOMContentLoaded", () => setTimeout(() => fetch("/parsed"), 500))</script>`})
+	parsed := make(chan struct{})
+	f.mux.HandleFunc("/parsed", func(http.ResponseWriter, *http.Request) { close(parsed) })
+	f.mux.HandleFunc("/late.css", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-parsed:
+		case <-r.Context().Done():
+		}
+		w.Header().Set("Content-Type", "text/css")
+		_, _ = io.WriteString(w, ".narrow{display:none}")
+	})
+	f.openIn(shared, controls{"narrow": {CSS: ".narrow"}})
+	f.must(f.Navigate(t.Context(), f.url))
+	if !f.observe().Observation.Control("narrow").Hidden {
+		t.Error("the page was observed before its style sheet came")
 	}
 }
 
@@ -131,7 +183,7 @@ func TestFramesAndShadowRoots(t *testing.T) {
 
 func TestDialogs(t *testing.T) {
 	t.Parallel()
-	f := open(t, pages{"/": `<form method=post action=/done onsubmit="alert('Hello'); return confirm('Sure?') && !!(a.value = prompt('Why?'))">
+	f := open(t, pages{"/": `<form method=post action=/done onsubmit="alert('Hello'); return confirm('Sure?') && !!(a.value = prompt('Why?', 'because'))">
 		<input id=a name=a><button>Go</button></form><a href=/away>Away</a><script>onbeforeunload = e => e.preventDefault()</script>`},
 		controls{"go": button("Go"), "away": {Role: "link", Name: "Away"}})
 	f.click("go")
@@ -140,7 +192,7 @@ func TestDialogs(t *testing.T) {
 		t.Error("the page was left against its question")
 	}
 	f.wantNotice(DialogDismissed, "beforeunload")
-	f.do(Step{Control: "go", Action: page.Click, AcceptDialogs: true, PromptText: "because"})
+	f.do(Step{Control: "go", Action: page.Click, AcceptDialogs: true})
 	f.wantNotice(DialogAccepted, "prompt: Why?")
 	f.wantWrites("POST /done a=because")
 }

@@ -65,7 +65,7 @@ func TestNavigationsThatLeadNowhere(t *testing.T) {
 		if navigated := f.click(name).Navigated; name != "back" && navigated != (name == "hash") {
 			t.Errorf("%s: navigated = %v", name, navigated)
 		}
-		if after := f.observe(); !after.SameDocument(before) {
+		if after := f.observe(); after.document != before.document {
 			t.Errorf("%s replaced the document", name)
 		}
 	}

@@ -59,6 +59,9 @@ func (w *watch) end(response Response) {
 	}
 }
 
+// Writes reports whether the method is one that may change something.
+func (r *Request) Writes() bool { return isWrite(r.Method) }
+
 func isWrite(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
 }

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -62,14 +61,13 @@ func Clip(text string, limit int) string {
 type dialogPolicy struct {
 	accept bool
 	leave  bool // accept only the question whether to leave the page
-	text   string
 }
 
 func (a *attachment) answerDialog(e *cdppage.EventJavascriptDialogOpening) {
 	t := a.tab
 	leaving := e.Type == cdppage.DialogTypeBeforeunload
 	accept := t.dialogs.accept || (leaving && t.dialogs.leave)
-	post(a.session, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: accept, PromptText: cmp.Or(t.dialogs.text, e.DefaultPrompt)})
+	post(a.session, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: accept, PromptText: e.DefaultPrompt})
 	kind := DialogDismissed
 	if accept {
 		kind = DialogAccepted

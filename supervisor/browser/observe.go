@@ -41,7 +41,7 @@ func (l *Look) Changed(earlier *Look, control string) error {
 	now, then := l.sightings[control], earlier.sightings[control]
 	var cause string
 	switch {
-	case !l.SameDocument(earlier) || !l.samePage(earlier):
+	case l.document != earlier.document || !l.samePage(earlier):
 		cause = "is on a page that has been replaced"
 	case now.Count == 0 && then.Count != 0:
 		cause = "was renamed or is no longer on the page"
@@ -56,9 +56,6 @@ func (l *Look) Changed(earlier *Look, control string) error {
 	}
 	return &ControlError{control, ErrChanged, cause}
 }
-
-// SameDocument reports whether both looks are of one load of one page.
-func (l *Look) SameDocument(other *Look) bool { return l.document == other.document }
 
 // samePage tells /invoices/1 from /invoices/2 where a script draws both with the same elements.
 // It ignores the parts of the address that the route does not name, which follow what is typed.

@@ -62,9 +62,6 @@ type Exchange struct {
 	JSON           []byte // the answer to a write, if it is JSON
 }
 
-// Writes reports whether the method is one that may change something.
-func (r *Request) Writes() bool { return isWrite(r.Method) }
-
 // A Recorder fills a Recording. Its state is guarded by Browser.mu.
 type Recorder struct {
 	tab       *Tab

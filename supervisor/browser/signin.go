@@ -3,20 +3,99 @@ package browser
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/network"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
 )
 
 // ErrDamagedSignIn stands in for the decoder's message, which would quote the secret.
 var ErrDamagedSignIn = errors.New("the saved sign-in is damaged; sign in again")
 
-// FollowSignIn is ExportSignIn for a sign-in that is kept: it has only the cookies of origins, and
+type signIn struct {
+	Cookies []*network.CookieParam `json:"cookies"`
+	Storage originStorage          `json:"storage"`
+}
+
+type originStorage struct {
+	Origin  string      `json:"origin"`
+	Local   [][2]string `json:"local"`
+	Session [][2]string `json:"session"`
+}
+
+// A pendingRestore is a script that fills an origin's storage, until the page first opens there.
+type pendingRestore struct {
+	origin  string
+	script  cdppage.ScriptIdentifier
+	reached bool
+}
+
+func (t *Tab) exportCookies(ctx context.Context, except []string) (cookies []*network.CookieParam, err error) {
+	all, err := call(ctx, t.browser.root, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: t.context})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range all.Cookies {
+		if slices.Contains(except, c.Name) {
+			continue
+		}
+		cookies = append(cookies, &network.CookieParam{
+			Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly,
+			SameSite: c.SameSite, Expires: cdp.TimeSinceEpoch(max(c.Expires, 0)), PartitionKey: c.PartitionKey,
+		})
+	}
+	return cookies, nil
+}
+
+func (t *Tab) exportStorage(ctx context.Context) (originStorage, error) {
+	return inPage(ctx, t, func(ctx context.Context, top *world) (originStorage, error) {
+		return ask[originStorage](ctx, top, "storage", nil)
+	})
+}
+
+// ImportSignIn restores what FollowSignIn returned. Call it before the first Navigate.
+func (t *Tab) ImportSignIn(ctx context.Context, saved []byte) error {
+	var s signIn
+	if decode(saved, &s) != nil {
+		return ErrDamagedSignIn
+	}
+	if err := t.setCookies(ctx, s.Cookies...); err != nil {
+		return fmt.Errorf("restoring the saved sign-in: %w", err)
+	}
+	if len(s.Storage.Local)+len(s.Storage.Session) == 0 {
+		return nil
+	}
+	argument, err := jsonv2.Marshal(s.Storage, chromedp.DefaultMarshalOptions)
+	if err != nil {
+		return err
+	}
+	added, err := call(ctx, t.page.session, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{
+		// Injected scripts run in no set order, so this one brings an observer of its own.
+		Source: ObserverScript() + ".restore(" + string(argument) + ")", WorldName: worldName + "-restore",
+	})
+	if err == nil {
+		t.locked(func() { t.restore = &pendingRestore{origin: s.Storage.Origin, script: added.Identifier} })
+	}
+	return err
+}
+
+// withdrawRestore removes the script once it has run, or it would undo a later sign-out.
+func (a *attachment) withdrawRestore() {
+	if t := a.tab; a == t.page && t.restore != nil && t.restore.reached {
+		post(t.page.session, cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: t.restore.script})
+		t.restore = nil
+	}
+}
+
+// FollowSignIn returns a secret: the cookies of origins, but for the named ones, and
 // the storage of the first. Where the page cannot show that storage, having left the origin or
 // been closed, it stays as in earlier, which may be nil. The result is nil if it would hold nothing.
 func (t *Tab) FollowSignIn(ctx context.Context, earlier []byte, origins []string, except ...string) ([]byte, error) {

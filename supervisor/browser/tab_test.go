@@ -27,7 +27,7 @@ func TestTabsAreApartUntilASignInIsCarriedOver(t *testing.T) {
 	f.must(f.SetCookie(t.Context(), f.url, "marker", "m"))
 	visit("/in", "/")
 	f.wantText("[login=1|t]")
-	saved, err := f.ExportSignIn(t.Context(), "marker")
+	saved, err := f.FollowSignIn(t.Context(), nil, []string{f.url}, "marker")
 	f.must(err)
 	if bytes.Contains(saved, []byte("marker")) {
 		t.Error("the marker was saved")

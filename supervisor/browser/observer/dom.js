@@ -15,6 +15,7 @@ function getter(prototype, name) {
 }
 
 const tagOf = getter(Element.prototype, "localName");
+const markupOf = getter(Element.prototype, "outerHTML");
 const shadowOf = getter(Element.prototype, "shadowRoot");
 const slotOf = getter(Element.prototype, "assignedSlot");
 const firstElementOf = getter(Element.prototype, "firstElementChild");

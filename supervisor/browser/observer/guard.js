@@ -76,6 +76,7 @@ function disarm() {
 }
 
 const gone = "is no longer on the page";
+const renamed = "was renamed";
 
 /** @type {(event: Event) => void} */
 function noteInvalid(event) {

@@ -32,10 +32,10 @@ function watch(survey) {
 /** @type {(survey: Survey, expected: Expected) => Element | Refusal} */
 function findAgain(survey, { query, element, visible_name: name }) {
   const [el, other] = locate(survey, query);
-  if (!el) return refuse("changed", actedOn && isConnected(actedOn) && identityOf(actedOn) === element ? "was renamed" : gone);
+  if (!el) return refuse("changed", actedOn && isConnected(actedOn) && identityOf(actedOn) === element ? renamed : gone);
   if (other) return refuse("changed", "now matches more than one element");
   if (identityOf(el) !== element) return refuse("changed", "was replaced");
-  return survey.visibleName(el, nameLimit) === name ? el : refuse("changed", "was renamed");
+  return survey.visibleName(el, nameLimit) === name ? el : refuse("changed", renamed);
 }
 
 /** @type {(survey: Survey, el: Element | null, input: Guard["input"], recheck: Guard["recheck"], clicks?: number) => void} */
@@ -47,16 +47,35 @@ function arm(survey, el, input, recheck, clicks = 1) {
 /** @type {Expected} */
 let expected;
 
+/** The control's markup and labels when it was taken, if it drew no words.
+ * @type {string | null} */
+let icon = null;
+
+/** @type {(survey: Survey, el: Element) => string} */
+const sourceOf = (survey, el) => JSON.stringify([markupOf(el), survey.labelTexts(el, true)]);
+
+/** A style sheet may show an icon's words under the pointer. Words that were seen may not change at all.
+ * @type {(survey: Survey, el: Element) => boolean} */
+function isHoveredIcon(survey, el) {
+  if (icon === null || !is(el, ":hover") || sourceOf(survey, el) !== icon) return false;
+  const { chain, variables } = expected.query;
+  // The words may have become its name. It must still be in the same row and container.
+  const { name: _, ...nameless } = chain[chain.length - 1];
+  return locate(survey, { chain: [...chain.slice(0, -1), nameless], variables }).includes(el);
+}
+
 /** @returns {Refusal | null} */
 function recheckExpected() {
-  const found = findAgain(new Survey(), expected);
-  return found instanceof Element ? null : found;
+  const survey = new Survey();
+  const found = findAgain(survey, expected);
+  return found instanceof Element || (found.cause === renamed && isHoveredIcon(survey, control())) ? null : found;
 }
 
 /** @type {(el: Element, seen: Expected) => { kind: string, checked: boolean }} */
 function takeUp(el, seen) {
   [expected, actedOn, guard, choice] = [seen, el, null, { shownBefore: null }];
   openedInput = null;
+  icon = is(el, "a[href], button, [role=link], [role=button]") && textOf(el, { generated: true, limit: 1 }) === "" ? sourceOf(new Survey(), el) : null;
   invalidFields.clear();
   return { kind: kindOf(el), checked: isChecked(el) };
 }

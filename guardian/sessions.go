@@ -44,7 +44,7 @@ func (s *Site) Authenticate(token string) (sessionID string, ok bool) {
 	return s.g.keys.Open(permit.Bearer, s.origin, token)
 }
 
-// Recorded returns the session of the API call whose token this is. It may only be read.
+// Recorded returns the session of the API call whose token this is. It may only be read or closed.
 func (s *Site) Recorded(token string) (sessionID string, ok bool) {
 	return s.g.keys.Open(permit.Record, s.origin, token)
 }

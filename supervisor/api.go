@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"halfspan/guardian/protocol"
@@ -37,6 +38,8 @@ type apiSession struct {
 
 	// call is the task's, and is nil when there is no task.
 	call *apiCall
+	// asking is the record of a call that has asked for approval and has not been sent. close reads it without the turn.
+	asking atomic.Pointer[protocol.Session]
 	// awaited is set while the last start_task waits for consent.
 	awaited *awaitedConsent
 	// answer is the application's last, redacted.
@@ -54,7 +57,7 @@ type apiCall struct {
 }
 
 func (s Secrets) useAPI(origin string) bool {
-	_, given := s[origin][credentialSecret]
+	_, given := secretNamed(s[origin], credentialSecret)
 	return given
 }
 
@@ -71,7 +74,7 @@ func (v *Supervisor) openAPI(ctx context.Context, origin string) Result {
 		return Failure(err)
 	}
 	s := &apiSession{core: v.newCore(origin), once: v.once, consents: &v.consents, openedAt: time.Now()}
-	s.agent, s.oneTask = s.client.Agent(strings.TrimSpace(s.secrets[credentialSecret])), true
+	s.agent, s.oneTask = s.client.Agent(strings.TrimSpace(s.secret(credentialSecret))), true
 	err := s.loadManifest(ctx)
 
 	v.mu.Lock()
@@ -183,8 +186,15 @@ func (s *apiSession) redactor(more ...string) func(string) string {
 
 func (s *apiSession) lapsed() bool { return time.Since(s.openedAt) > limits.SessionLife }
 
-// close has nobody to tell: a permit that was not used is lost with the session.
-func (s *apiSession) close(context.Context) error {
+func (s *apiSession) close(ctx context.Context) error {
 	s.endWaits()
+	return s.withdraw(ctx)
+}
+
+// withdraw takes back the last call that asked for approval, so that nobody signs for nothing.
+func (s *apiSession) withdraw(ctx context.Context) error {
+	if asking := s.asking.Swap(nil); asking != nil {
+		return part(ctx, asking)
+	}
 	return nil
 }

@@ -38,6 +38,14 @@ func (c *consents) prefer(origin, operation, id string) {
 	c.ids[key] = ids[:min(len(ids), limits.ConsentLinks)]
 }
 
+func (c *consents) forget(origin, operation, id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if key := [2]string{origin, operation}; c.ids[key] != nil {
+		c.ids[key] = slices.DeleteFunc(c.ids[key], func(other string) bool { return other == id })
+	}
+}
+
 // An awaitedConsent holds a call back until a person has consented.
 type awaitedConsent struct {
 	Consent
@@ -65,6 +73,7 @@ func (s *apiSession) startCall(ctx context.Context, a protocol.Assignment) (Resu
 	// A call that was sent stays until another replaces it, so that its outcome can be awaited.
 	if s.call != nil && !s.call.sent {
 		s.call, s.task = nil, nil
+		_ = s.withdraw(ctx) // It would still expire.
 	}
 	if workflowNamed(s.manifest, a.Workflow).Name == "" || time.Since(s.manifestAt) > limits.FreshPage {
 		if err := s.loadManifest(ctx); err != nil {
@@ -105,7 +114,7 @@ func (s *apiSession) resume(ctx context.Context, again bool) (r Result, stands b
 
 // ask gets a ruling under the first delegation that covers the call, and names that in the call.
 func (s *apiSession) ask(ctx context.Context, call *protocol.Call) (ruling protocol.Ruling, err error) {
-	given := strings.FieldsFunc(s.secrets[delegationSecret], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	given := strings.FieldsFunc(s.secret(delegationSecret), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	ids := slices.Concat(given, s.consents.of(s.origin, call.Operation))
 	if len(ids) == 0 {
 		ids = []string{""}
@@ -114,6 +123,9 @@ func (s *apiSession) ask(ctx context.Context, call *protocol.Call) (ruling proto
 		if ruling, err = s.agent.Decide(ctx, *call); err != nil || ruling.Decision != protocol.NeedsConsent {
 			break
 		}
+	}
+	if ruling.Code == protocol.ApprovalRefused {
+		s.consents.forget(s.origin, call.Operation, call.Delegation) // It was declined, and the next call may ask anew.
 	}
 	if ruling.Next.Token != "" && !slices.Contains(given, call.Delegation) {
 		s.consents.prefer(s.origin, call.Operation, call.Delegation)
@@ -142,6 +154,7 @@ func (s *apiSession) follow(ctx context.Context, call protocol.Call, ruling prot
 	}
 	if next.Pending != "" {
 		call.Pending = next.Pending
+		s.asking.Store(record)
 	}
 	s.call, s.guardian, s.task, s.answer = &apiCall{Call: call, grant: next, ruledAt: ruledAt}, record, state.Task, ""
 	s.rememberSensitive(workflowNamed(s.manifest, call.Operation), s.task.Inputs)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -109,6 +108,7 @@ func (s *apiSession) send(ctx context.Context) Result {
 		return r
 	}
 	s.call.sent = true
+	asking := s.asking.Swap(nil)
 	_, unread := s.sync(ctx)
 	if unread == nil && s.inFlight() && ctx.Err() == nil {
 		_, unread = s.stateAfter(ctx, limits.Progress)
@@ -120,6 +120,7 @@ func (s *apiSession) send(ctx context.Context) Result {
 		r = unrecorded(s.call.Operation, unread)
 	case len(s.task.Dispatches) == 0 && refusal != nil:
 		s.call.sent = false
+		s.asking.Store(asking)
 		return Failure(refusal)
 	default:
 		r = s.outcome()
@@ -166,9 +167,8 @@ func (s *apiSession) exchange(ctx context.Context, grant protocol.Next) (apiAnsw
 		return apiAnswer{}, err
 	}
 	defer response.Body.Close()
-	if code := response.Header.Get(protocol.RefusalHeader); code != "" {
-		cause, _ := url.QueryUnescape(response.Header.Get(protocol.CauseHeader)) // The code is enough.
-		return apiAnswer{}, protocol.Refuse(protocol.Code(code), "%s", cause)
+	if refusal := refusalIn(response.Header); refusal != nil {
+		return apiAnswer{}, refusal
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, limits.WholePageText+1))
 	text := strings.ToValidUTF8(string(body[:min(len(body), limits.WholePageText)]), "\uFFFD")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"halfspan/guardian/protocol"
+	"halfspan/workflows/limits"
 )
 
 // An agentSession answers the tools, in a browser or through a site's API.
@@ -54,6 +55,18 @@ func (v *Supervisor) newCore(origin string) core {
 }
 
 func (s *core) shared() *core { return s }
+
+func (s *core) secret(name string) string {
+	value, _ := secretNamed(s.secrets, name)
+	return value
+}
+
+// part ends a session at the guardian, even if its caller has left.
+func part(ctx context.Context, guardian *protocol.Session) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.Parting)
+	defer cancel()
+	return guardian.Close(ctx)
+}
 
 func (s *core) newObservationID() string {
 	s.sequence++

@@ -107,7 +107,7 @@ func (s *session) land(ctx context.Context, address string) error {
 // unaskedSignIn returns the sign-in page's address, if the session has no login yet and has the secrets for one.
 func (s *session) unaskedSignIn() (address string, due bool) {
 	steps := s.manifest.Login.Steps
-	hasSecret := func(step protocol.Step) bool { return s.secrets[step.Secret] != "" }
+	hasSecret := func(step protocol.Step) bool { return s.secret(step.Secret) != "" }
 	if s.signIns > 0 || s.kept != nil || !slices.ContainsFunc(steps, hasSecret) {
 		return "", false
 	}

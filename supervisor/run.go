@@ -55,7 +55,11 @@ func (v *Supervisor) Run(ctx context.Context, job Job) Result {
 	}
 	if r.Status == Paused {
 		// Closing the session withdraws its request, so no approval can resume this run.
-		r.Next = "This run is over. An owner of the site must clear the hold in its console. Then run it again, with --wait to stay for a decision."
+		where := "in its console"
+		if r.Approval != nil {
+			where = "from the approval's page"
+		}
+		r.Next = "This run is over. An owner of the site must clear the hold, " + where + ". Then run it again, with --wait to stay for a decision."
 	}
 	r.Session = id
 	return r
@@ -102,7 +106,7 @@ func (v *Supervisor) runAPI(ctx context.Context, origin string, job Job) Result 
 func (v *Supervisor) finish(ctx context.Context, id string, job Job, r Result) Result {
 	results := []StepResult{}
 	for {
-		if r.Approval != nil && r.Approval.Status == protocol.ApprovalPending {
+		if r.PendingApproval() != nil {
 			if r = v.awaitApproval(ctx, id, job, *r.Approval); r.Status != Approved {
 				break
 			}
@@ -113,7 +117,7 @@ func (v *Supervisor) finish(ctx context.Context, id string, job Job, r Result) R
 		}
 		r = v.Propose(ctx, id, Proposal{Observation: r.Observation.ID, Explanation: "A script runs the workflow's steps in order.", Steps: r.Steps, OnStep: job.OnStep})
 		results = append(results, r.Results...)
-		if r.Status != Paused || !job.WaitOnPause || r.Approval == nil || r.Approval.Status != protocol.ApprovalPending {
+		if r.Status != Paused || !job.WaitOnPause || r.PendingApproval() == nil {
 			break
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -15,6 +16,16 @@ import (
 
 // Secrets are what sign-in steps enter, by origin (as browsers write it) and then by name.
 type Secrets map[string]map[string]string
+
+// secretNamed finds one of a site's secrets, whatever the letter case of its name.
+func secretNamed(secrets map[string]string, name string) (value string, given bool) {
+	for each, value := range secrets {
+		if strings.EqualFold(each, name) {
+			return value, true
+		}
+	}
+	return "", false
+}
 
 // LoadSecrets reads a secrets file. An empty path means that there is none.
 func LoadSecrets(path string) (Secrets, error) {
@@ -90,17 +101,29 @@ func (s Secrets) addSites(sites *yaml.Node) error {
 	return nil
 }
 
+var (
+	gluedComment = regexp.MustCompile(`^#\S`)
+	curlyQuoted  = regexp.MustCompile(`^[‘“„].*[’”“]$`)
+)
+
 func siteSecrets(values *yaml.Node) (map[string]string, error) {
 	named := map[string]string{}
 	for i := 0; i+1 < len(values.Content); i += 2 {
 		name, value := values.Content[i], values.Content[i+1]
-		if _, twice := named[name.Value]; twice {
+		if _, twice := secretNamed(named, name.Value); twice {
 			return nil, fmt.Errorf("line %d: this name is listed twice; keep one", name.Line)
 		}
 		// YAML takes a leading !, &, *, #, [ or { for its own, which would change a password unseen.
 		unquotedEmpty := value.Value == "" && value.Style == 0
 		if value.Kind != yaml.ScalarNode || value.Anchor != "" || value.Style&yaml.TaggedStyle != 0 || unquotedEmpty {
 			return nil, fmt.Errorf("line %d: the value is missing or has a character that YAML takes for its own; put it in single quotes", name.Line)
+		}
+		// A sign-in with part of a password, or with more, could lock the account.
+		if value.Style == 0 && gluedComment.MatchString(value.LineComment) {
+			return nil, fmt.Errorf("line %d: YAML drops what follows the #; put the whole value in single quotes, or a space after the # of a comment", name.Line)
+		}
+		if value.Style == 0 && curlyQuoted.MatchString(value.Value) {
+			return nil, fmt.Errorf("line %d: the value is in curly quotes, which YAML keeps; use straight single quotes", name.Line)
 		}
 		named[name.Value] = value.Value
 	}

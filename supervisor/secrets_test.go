@@ -23,6 +23,7 @@ func TestSecretsAsPeopleSaveThem(t *testing.T) {
 		"CRLF":      strings.ReplaceAll(cleanSecrets, "\n", "\r\n\r\n"),
 		"documents": "---\n# Mine.\n---\n" + cleanSecrets,
 		"origin":    strings.Replace(cleanSecrets, "https://bank.example", "HTTPS://Bank.Example:443/", 1),
+		"comment":   strings.Replace(cleanSecrets, "0123", "0123 # mine", 1),
 		"one line":  `{"https://bank.example": {user: 0123, password: 'pässword', remember: true, pin: null}}`,
 	} {
 		if got, err := ParseSecrets([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -37,6 +38,7 @@ func TestSecretsErrorsQuoteNothing(t *testing.T) {
 	for _, text := range []string{
 		site + "*canary", site + "!canary", site + "&canary x", site + "#canary", site + "[canary]", site + "'canary",
 		site + "a\n  password: canary", site + "a\n" + site + "canary", site + "a\n\tuser: canary",
+		site + "left #canary", site + "‘canary’", site + "a\n  Password: canary",
 		"canary", "canary: {a: b}", "https://u:canary@bank.example: {a: b}", "https://bank.example: canary",
 		"https://bank.example: {password: left,canary}",
 	} {

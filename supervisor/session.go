@@ -7,7 +7,6 @@ import (
 
 	"halfspan/guardian/protocol"
 	"halfspan/supervisor/browser"
-	"halfspan/workflows/limits"
 	"halfspan/workflows/page"
 )
 
@@ -51,9 +50,7 @@ func (s *session) lapsed() bool { return gone(s.tab) || time.Now().After(s.guard
 
 func (s *session) leave(ctx context.Context) error {
 	s.endWaits()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.Parting)
-	defer cancel()
-	return s.guardian.Close(ctx)
+	return part(ctx, s.guardian)
 }
 
 // adopt makes the manifest the session's, and the tab's rules follow it.

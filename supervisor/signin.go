@@ -24,7 +24,7 @@ func (s *session) signIn(ctx context.Context) error {
 	}
 	steps := s.manifest.Login.Steps
 	for _, step := range steps {
-		if _, given := s.secrets[step.Secret]; step.Secret != "" && !given && !step.Optional {
+		if _, given := secretNamed(s.secrets, step.Secret); step.Secret != "" && !given && !step.Optional {
 			return refuse(protocol.SignInFailed, "Ask your user to run halfspan login "+s.origin+" and then open the site again, or to add it to the file given with --secrets and restart Halfspan. Never ask for its value.",
 				"Not signed in: there is no secret named %q for %s.", step.Secret, s.origin)
 		}
@@ -57,7 +57,7 @@ func (s *session) runSignIn(ctx context.Context, steps []protocol.Step) error {
 			return fmt.Errorf("the site does not show %s", step.Route)
 		}
 		if step.Secret != "" {
-			step.Value = s.secrets[step.Secret]
+			step.Value = s.secret(step.Secret)
 		}
 		if _, err := s.perform(ctx, look, step, ""); err != nil {
 			return err

@@ -89,17 +89,17 @@ func (v *Supervisor) Sites() []string { return slices.Sorted(maps.Keys(v.sites))
 func (v *Supervisor) Close() error {
 	v.mu.Lock()
 	var sessions []*session
+	var closing sync.WaitGroup
 	for _, open := range v.sessions {
 		if s, inBrowser := open.(*session); inBrowser {
 			sessions = append(sessions, s)
 		} else {
-			open.shared().endWaits()
+			closing.Go(func() { _ = open.close(context.Background()) }) // What is left open expires.
 		}
 	}
 	v.sessions = map[string]agentSession{}
 	v.mu.Unlock()
 
-	var closing sync.WaitGroup
 	for _, s := range sessions {
 		select {
 		case s.turn <- struct{}{}:
@@ -137,7 +137,7 @@ func (v *Supervisor) CloseSession(ctx context.Context, id string) Result {
 			s.kept = nil
 		}
 		if err := s.close(ctx); err != nil {
-			r.Detail = "The page is closed. The site was not told, so its record of the session will expire."
+			r.Detail = "The site was not told, so its record of the session will expire."
 		}
 		return r
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -41,26 +40,22 @@ func (t *traffic) hold(ctx context.Context, r *browser.Request) browser.Verdict 
 	}
 	t.mu.Unlock()
 
-	write := r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodOptions
 	switch {
-	case origin != t.origin && write && !slices.Contains(manifest.OtherOrigins, origin):
+	case origin != t.origin && r.Writes() && !slices.Contains(manifest.OtherOrigins, origin):
 		// No proxy stands in front of another origin, so nothing there could refuse it.
 		t.notice("a write to %s, which the site file does not list", origin)
 		return browser.Verdict{}
 	case origin != t.origin:
 		return browser.Verdict{Allow: true}
-	case reserved(r.URL):
-		t.notice("a request by the page to Halfspan itself")
-		return browser.Verdict{}
 	}
 
 	verdict := browser.Verdict{Allow: true, Header: t.missingMarker(r)}
 	if sends := w.fitting(r); len(sends) > 0 {
 		return t.send(ctx, w, r, sends, verdict)
 	}
-	if write || r.Navigation {
+	if r.Writes() || r.Navigation {
 		verdict.Ended = func(response browser.Response) {
-			if p := refusalIn(response); p != nil {
+			if p := refusalIn(response.Header); p != nil {
 				t.notice("a %s request, refused as %s: %s", r.Method, p.Code, p.Detail)
 				w.undeclaredRefused(p, r.Navigation)
 			}
@@ -90,7 +85,7 @@ func (t *traffic) send(ctx context.Context, w *watch, r *browser.Request, sends 
 		return s.Permit != (clearance.Permit != "") || (s.Permit && s.Operation != clearance.Operation)
 	})
 	verdict.Ended = func(response browser.Response) {
-		p := refusalIn(response)
+		p := refusalIn(response.Header)
 		if p == nil && response.Err != nil {
 			p = protocol.Refuse(protocol.UpstreamFailed, "The step's request got no answer.")
 		}
@@ -116,22 +111,13 @@ func (t *traffic) missingMarker(r *browser.Request) map[string]string {
 	return map[string]string{"Cookie": strings.TrimPrefix(cookies+"; "+marker, "; ")}
 }
 
-// reserved reports whether any server could take the address for one of the guardian's, the two
-// discovery files aside.
-func reserved(address *url.URL) bool {
-	if exact := address.EscapedPath(); exact == protocol.ManifestPath || exact == protocol.GuidePath {
-		return false
-	}
-	loose := path.Clean("/" + strings.ToLower(strings.ReplaceAll(address.Path, `\`, "/")))
-	return strings.HasPrefix(loose+"/", protocol.Prefix)
-}
-
-func refusalIn(response browser.Response) *protocol.Problem {
-	code := response.Header.Get(protocol.RefusalHeader)
+// refusalIn returns Halfspan's refusal of a request, or nil if the answer is the application's.
+func refusalIn(answer http.Header) *protocol.Problem {
+	code := answer.Get(protocol.RefusalHeader)
 	if code == "" {
 		return nil
 	}
-	cause, _ := url.QueryUnescape(response.Header.Get(protocol.CauseHeader)) // The code says enough without it.
+	cause, _ := url.QueryUnescape(answer.Get(protocol.CauseHeader)) // The code says enough without it.
 	return protocol.Refuse(protocol.Code(code), "%s", cause)
 }
 

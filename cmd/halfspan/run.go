@@ -95,7 +95,7 @@ func (c *runCommand) do(ctx context.Context, v *supervisor.Supervisor) (supervis
 	}), nil
 }
 
-// parseInputs gives each name=value the JSON type of its input. The guardian judges the values.
+// parseInputs makes files and lists. Every other value goes as text, which the guardian reads by its input's type.
 func parseInputs(w protocol.Workflow, pairs []string) (protocol.Inputs, error) {
 	kinds, lists := map[string]string{}, map[string][]any{}
 	for _, in := range w.Inputs {
@@ -107,17 +107,11 @@ func parseInputs(w protocol.Workflow, pairs []string) (protocol.Inputs, error) {
 			return nil, fmt.Errorf("write input number %d as name=value in UTF-8, in quotes if it has spaces", i+1)
 		}
 		var value any = text
-		switch lower := strings.ToLower(text); {
-		case supervisor.TakesFiles(w, name):
-			file, err := fileInput(text)
-			if err != nil {
+		if supervisor.TakesFiles(w, name) {
+			var err error
+			if value, err = fileInput(text); err != nil {
 				return nil, fmt.Errorf("input %s: %w", name, err)
 			}
-			value = file
-		case kinds[name] == "boolean" && (lower == "true" || lower == "false"):
-			value = lower == "true"
-		case kinds[name] == "integer" && json.Valid([]byte(text)) && strings.Trim(text, "-0123456789") == "":
-			value = json.Number(text)
 		}
 		lists[name] = append(lists[name], value)
 	}

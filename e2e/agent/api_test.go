@@ -154,6 +154,22 @@ func TestAPIPaymentMeetsEachRulingWithNoBrowser(t *testing.T) {
 	sentTimes(t, site, "POST", "/pay", 1)
 }
 
+func TestAnAPICallThatIsGivenUpWithdrawsItsApproval(t *testing.T) {
+	t.Parallel()
+	site, a, _ := startTill(t, "pay")
+	replaced := a.start("ok approval_required", "pay", object{"amount": 5}).Approval
+	closed := a.start("ok approval_required", "pay", object{"amount": 6}).Approval
+	shows := func(approval *protocol.Approval) string {
+		page, err := site.Owner().Read(t.Context(), approval.URL)
+		rig.Must(t, err)
+		return page.Text
+	}
+	says(t, shows(replaced), "Withdrawn")
+	says(t, shows(closed), "asks for your permission")
+	a.call("closed", "close_session", object{})
+	says(t, shows(closed), "Withdrawn")
+}
+
 func TestAPIAnswerIsCappedAndPaged(t *testing.T) {
 	t.Parallel()
 	site, a, _ := startTill(t, "note")

@@ -86,7 +86,7 @@ func (a *API) handler(handle func(*call) error) http.HandlerFunc {
 func authenticated(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
 		var ok bool
-		if c.sessionID, ok = c.site.Authenticate(c.bearer()); !ok && c.r.Method == http.MethodGet {
+		if c.sessionID, ok = c.site.Authenticate(c.bearer()); !ok && (c.r.Method == http.MethodGet || c.r.Method == http.MethodDelete) {
 			c.sessionID, ok = c.site.Recorded(c.bearer())
 		}
 		if !ok {

@@ -97,7 +97,7 @@ type Next struct {
 	Permit  string   `json:"permit,omitempty"`
 	Request *Request `json:"request,omitempty"`
 	Uses    int      `json:"uses,omitempty"`
-	// Token reads the call's record, as a session's token does, and can do nothing else.
+	// Token reads the call's record or withdraws the call, as a session's token does, and can do nothing else.
 	Token     string    `json:"token,omitempty"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
@@ -108,7 +108,7 @@ type Scope struct {
 	// Bounds narrow the inputs of these names, in every operation that has them.
 	Bounds map[string]Bound `json:"bounds,omitempty"`
 	Budget *Allowance       `json:"budget,omitempty"`
-	// Until is the delegation's end. Default: 30 days on.
+	// Until is the delegation's end. Default: a day on.
 	Until time.Time `json:"until,omitzero"`
 }
 

@@ -103,10 +103,11 @@ func (s *Session) Save(out io.Writer) error {
 	for _, decision := range result.Decisions {
 		fmt.Fprintln(out, "  - "+decision)
 	}
-	fmt.Fprintln(out, "\nThe example holds what you typed. Bound the inputs, and add a budget or an approval where a write is risky.")
+	fmt.Fprintln(out, "\nThe example holds what you typed. Bound the inputs, and add a budget or an approval where a write is risky.\n"+
+		"Give each operation a fails rule for the application's refusals, or they will count as uncertain.")
 	next := fmt.Sprintf("halfspan verify %s --upstream %s", path, originOf(s.address))
 	if len(result.Secrets) > 0 {
-		fmt.Fprintf(out, "Keep the sign-in in secrets.yaml, as: %s: {%s: ...}\n", originOf(s.address), strings.Join(result.Secrets, ": ..., "))
+		fmt.Fprintf(out, "Keep the sign-in in secrets.yaml, as: %s: {%s: ...}\nAgents need the same entry under the origin.\n", originOf(s.address), strings.Join(result.Secrets, ": ..., "))
 		next += " --secrets secrets.yaml"
 	}
 	fmt.Fprintf(out, "Then prove it on staging, where it really writes:\n  %s\n", next)

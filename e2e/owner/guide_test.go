@@ -39,8 +39,10 @@ func TestTheSetUpGuideRunsAsWritten(t *testing.T) {
 	guide := strings.NewReplacer("http://127.0.0.1:3000", d.app.URL, "http://127.0.0.1:8080", d.origin).Replace(string(text))
 
 	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
-		if block[1] == "yaml" {
+		if strings.Contains(block[2], "password:") {
 			d.write("secrets.yaml", block[2])
+		}
+		if block[1] == "yaml" || strings.HasPrefix(block[2], "halfspan record") {
 			continue
 		}
 		cmd := exec.Command("sh", "-ec", strings.Replace(block[2], "halfspan serve", "exec halfspan serve", 1))

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   relative-path-mode: gomod
-  build-tags: [apps, bench, soak]
+  build-tags: [apps, bench, mcpclients, soak]
 
 formatters:
   enable: [gofmt, goimports]

@@ -9,7 +9,7 @@ GO_LDFLAGS = -s -w -X main.release=$(VERSION)
 # Go caches trimmed packages apart from the others, so build and the tests go without this.
 TRIMPATH ?= -trimpath
 
-.PHONY: bench build demo dist eval install lint soak test test-apps test-faults
+.PHONY: bench build demo dist eval install lint soak test test-apps test-faults test-mcp
 
 build:
 	go build -ldflags '$(GO_LDFLAGS)' -o bin/halfspan ./cmd/halfspan
@@ -42,6 +42,10 @@ lint:
 	@.ci/setup linter npm
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/lint/bin/golangci-lint run --allow-parallel-runners ./...
 	@.ci/typecheck
+
+test-mcp:
+	@.ci/setup postgres browser inspector
+	PATH="$(CURDIR)/.tools/node24/bin:$$PATH" go test -tags mcpclients -count=1 $(TESTFLAGS) ./e2e/clients
 
 test-faults:
 	@.ci/setup postgres

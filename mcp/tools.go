@@ -72,7 +72,7 @@ func (s *Server) tools() []server.ServerTool {
 			reads, s.plain(func(ctx context.Context, a arguments) supervisor.Result { return v.Read(ctx, a.Session, a.reading()) }),
 			session,
 			mcp.WithString("route"),
-			mcp.WithObject("params", mcp.Description("The route's parameters."), mcp.AdditionalProperties(map[string]any{"type": []string{"string", "integer"}})),
+			mcp.WithObject("params", mcp.Description("The route's parameters."), mcp.AdditionalProperties(textOrInteger)),
 			mcp.WithString("find", mcp.Description("Keep only the lines that contain this.")),
 			mcp.WithInteger("offset", mcp.Min(0), mcp.Description("The last result's next_offset."))),
 
@@ -81,6 +81,9 @@ func (s *Server) tools() []server.ServerTool {
 			session),
 	}
 }
+
+// Some clients take no list as a type.
+var textOrInteger = json.RawMessage(`{"anyOf": [{"type": "string"}, {"type": "integer"}]}`)
 
 var stepSchema = json.RawMessage(`{
 	"type": "object", "required": ["step"], "additionalProperties": false,

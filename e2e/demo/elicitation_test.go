@@ -1,8 +1,13 @@
 package demo_test
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
+	"io"
+	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"halfspan/e2e/rig"
@@ -11,6 +16,30 @@ import (
 )
 
 type elicitation struct{ Mode, URL, ElicitationID string }
+
+// elicitedSDK prints the link that it is asked to open, and fails unless that leads to an approval.
+const elicitedSDK = `
+import assert from "node:assert/strict";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+const client = new Client({ name: "test", version: "0" }, { capabilities: { elicitation: { url: {} } } });
+client.setRequestHandler(ElicitRequestSchema, ({ params }) => (console.log(params.url), { action: "accept" }));
+await client.connect(new StreamableHTTPClientTransport(new URL(process.argv[1]), { requestInit: { headers: { Authorization: "Bearer token" } } }));
+const call = async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent;
+const { session } = await call("open_site", {});
+await call("start_task", { session, workflow: "transfer", goal: "Save", inputs: { from: "checking", to: "savings", amount: 6 } });
+assert.equal((await call("await_decision", { session })).status, "approved");
+await client.close();`
+
+func firstLine(t *testing.T, cmd *exec.Cmd, pipe func() (io.ReadCloser, error)) string {
+	t.Helper()
+	out, err := pipe()
+	rig.Must(t, errors.Join(err, cmd.Start()))
+	line, err := bufio.NewReader(out).ReadString('\n')
+	rig.Must(t, err)
+	return strings.TrimSpace(line)
+}
 
 func TestTheApprovalLinkIsOfferedByElicitation(t *testing.T) {
 	t.Parallel()
@@ -86,6 +115,17 @@ func TestTheApprovalLinkIsOfferedByElicitation(t *testing.T) {
 		stillPending(c, session, link)
 		rig.Must(t, owner.Approve(t.Context(), link))
 		c.finish(session)
+	})
+
+	t.Run("to the official SDK over HTTP", func(t *testing.T) {
+		server := exec.Command(demo.MCP.Command, append(demo.MCP.Args, "--http", ":0")...)
+		server.Env = append(os.Environ(), "HALFSPAN_MCP_TOKEN=token")
+		address := firstLine(t, server, server.StderrPipe)
+		t.Cleanup(func() { rig.Must(t, errors.Join(server.Process.Signal(os.Interrupt), server.Wait())) })
+		sdk := exec.CommandContext(t.Context(), "node", "--input-type=module", "-e", elicitedSDK, strings.TrimPrefix(address, "MCP is served at "))
+		sdk.Stderr = t.Output()
+		rig.Must(t, owner.Approve(t.Context(), firstLine(t, sdk, sdk.StdoutPipe)))
+		rig.Must(t, sdk.Wait())
 	})
 
 	t.Run("not to a client that has only forms", func(t *testing.T) {

@@ -70,7 +70,7 @@ func ParseSecrets(data []byte) (Secrets, error) {
 			if m := errorLine.FindStringSubmatch(err.Error()); m != nil {
 				place = "line " + m[1] + ": "
 			}
-			return nil, fmt.Errorf("%sthis is not YAML in UTF-8 or UTF-16: indent with spaces, put values in quotes, and %s", place, secretsShape)
+			return nil, fmt.Errorf("%sthis is not YAML in UTF-8 or UTF-16: use plain spaces, not tabs or non-breaking ones, put values in quotes, and %s", place, secretsShape)
 		}
 		for _, sites := range document.Content {
 			if err := secrets.addSites(sites); err != nil {

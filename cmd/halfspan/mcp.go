@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -47,7 +48,7 @@ type mcpCommand struct {
 }
 
 func (c *mcpCommand) Run(ctx context.Context) error {
-	switch sites := append(c.Site, c.MoreSites...); {
+	switch sites := slices.Concat(c.Site, c.MoreSites); {
 	case c.Demo && (len(sites) > 0 || c.Browser.Secrets != ""):
 		return errors.New("--demo brings its own site and secrets: leave out --site and --secrets")
 	case c.Demo:

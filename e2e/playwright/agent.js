@@ -3,7 +3,7 @@
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-const { module, executablePath, origin, secrets, job, beforeSteps, onPage } = JSON.parse(process.argv[2], (key, value) => (key === "buffer" ? Buffer.from(value, "base64") : value));
+const { module, executablePath, origin, secrets, job, beforeSteps, closePage, onPage } = JSON.parse(process.argv[2], (key, value) => (key === "buffer" ? Buffer.from(value, "base64") : value));
 /** @type {typeof import("../../supervisor/playwright/adapter/session.js")} */
 const { open } = await import(pathToFileURL(module).href);
 /** @type {(line: object) => void} */
@@ -20,6 +20,7 @@ try {
     if (approval) onApproval(approval);
     await session.awaitDecision();
     const evaluated = await session.page.evaluate(beforeSteps);
+    if (closePage) await session.page.close();
     print({ ...(await session.propose({ steps, explanation: "The customer asked for it." })), evaluated });
   } else {
     print(await session.run({ ...job, onApproval }));

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"halfspan/e2e/rig"
+	"halfspan/guardian/protocol"
 )
 
 const deskFile = `
@@ -93,4 +94,11 @@ func TestEveryActionAndTheRecordsOutcome(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The status failed is kept for a write that the application rejected or never got.
+func TestAClosedPageIsARefusal(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.StartBank(t)
+	play(t, r, options{"beforeSteps": "null", "closePage": true}).want(t, "refused", protocol.BrowserFailed)
 }

@@ -24,7 +24,7 @@ const taken = new WeakSet();
 
 /** The statuses that refusals have, where that is not "refused".
  * @type {Record<string, string>} */
-const statusByCode = { paused: "paused", terminated: "terminated", nothing_sent: "nothing_sent", wrong_page: "unexpected_page", browser_failed: "failed" };
+const statusByCode = { paused: "paused", terminated: "terminated", nothing_sent: "nothing_sent", wrong_page: "unexpected_page" };
 
 /** Opens a session, and signs in with the secrets. From then on the whole context is supervised.
  * @param {import("playwright-core").BrowserContext | import("playwright-core").Page} target

@@ -50,8 +50,7 @@ func TestDokuWiki(t *testing.T) {
 	o.enter(page.Fill, "[name=u]", apps.User)
 	o.enter(page.Fill, "[name=p]", apps.Password)
 	o.click("#dw__login button")
-	// The link to the editor changes its words under the pointer, and the supervisor clicks no control that does.
-	rig.Must(t, o.session.Tab.Navigate(t.Context(), recorded.URL+"/doku.php?id=wiki:welcome&do=edit"))
+	o.click("#dokuwiki__pagetools .edit a") // An icon, whose words show under the pointer.
 	o.enter(page.Fill, "#wiki__text", "====== Welcome ======\n\nAsk the team.")
 	o.enter(page.Fill, "#edit__summary", "Shorten")
 	o.click("#edbtn__save")

@@ -22,7 +22,7 @@ install:
 dist:
 	@.ci/setup releaser
 	VERSION='$(VERSION)' GO_LDFLAGS='$(GO_LDFLAGS)' .tools/releaser/bin/goreleaser release \
-		--config .ci/packaging/goreleaser.yaml --snapshot --clean --parallelism 1 --timeout 2h
+		--config .ci/packaging/goreleaser.yaml --snapshot --clean --timeout 2h
 	rm -r dist/*/ dist/*.json dist/config.yaml
 
 demo: build

@@ -73,6 +73,3 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	}
 	return netip.ParsePrefix(text)
 }
-
-// ReceiverAddress is WebAddress, for a receiver.
-func ReceiverAddress(written string) (*url.URL, bool) { return WebAddress(written) }

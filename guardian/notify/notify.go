@@ -5,8 +5,6 @@ package notify
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
@@ -18,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
 )
@@ -26,7 +26,7 @@ import (
 type Receiver struct {
 	workflows.Receiver
 	address string
-	secrets [][]byte
+	signers []*webhooks.Webhook
 }
 
 // New refuses an entry whose address or secret is missing or unusable.
@@ -34,7 +34,7 @@ func New(entry workflows.Receiver) (*Receiver, error) {
 	r := &Receiver{Receiver: entry, address: entry.URL}
 	if entry.URLEnv != "" {
 		r.address = strings.TrimSpace(os.Getenv(entry.URLEnv))
-		if _, usable := workflows.ReceiverAddress(r.address); !usable {
+		if _, usable := workflows.WebAddress(r.address); !usable {
 			return nil, fmt.Errorf("notify needs an address that starts with https:// or http://: set %s", entry.URLEnv)
 		}
 	}
@@ -47,9 +47,13 @@ func New(entry workflows.Receiver) (*Receiver, error) {
 		if err != nil || len(secret) < limits.WebhookSecret {
 			return nil, unusable
 		}
-		r.secrets = append(r.secrets, secret)
+		signer, err := webhooks.NewWebhookRaw(secret)
+		if err != nil {
+			return nil, unusable
+		}
+		r.signers = append(r.signers, signer)
 	}
-	if len(r.secrets) == 0 {
+	if len(r.signers) == 0 {
 		return nil, unusable
 	}
 	return r, nil
@@ -73,7 +77,9 @@ func (r *Receiver) Send(ctx context.Context, m Message) error {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Halfspan")
 	if !r.Slack {
-		r.sign(request.Header, m.ID, body)
+		if err := r.sign(request.Header, m.ID, body); err != nil {
+			return err
+		}
 	}
 	response, err := client.Do(request)
 	if err != nil {
@@ -87,17 +93,20 @@ func (r *Receiver) Send(ctx context.Context, m Message) error {
 }
 
 // sign uses every secret, so that a receiver can change secrets at its own pace.
-func (r *Receiver) sign(header http.Header, id string, body []byte) {
-	now := strconv.FormatInt(time.Now().Unix(), 10)
+func (r *Receiver) sign(header http.Header, id string, body []byte) error {
+	now := time.Now()
 	var signatures []string
-	for _, secret := range r.secrets {
-		mac := hmac.New(sha256.New, secret)
-		mac.Write(append([]byte(id+"."+now+"."), body...))
-		signatures = append(signatures, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+	for _, signer := range r.signers {
+		signature, err := signer.Sign(id, now, body)
+		if err != nil {
+			return err
+		}
+		signatures = append(signatures, signature)
 	}
-	header.Set("Webhook-Id", id)
-	header.Set("Webhook-Timestamp", now)
-	header.Set("Webhook-Signature", strings.Join(signatures, " "))
+	header.Set(webhooks.HeaderWebhookID, id)
+	header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(webhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
+	return nil
 }
 
 func withoutAddress(err error) error {

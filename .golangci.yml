@@ -132,12 +132,12 @@ linters:
         proxy:
           list-mode: lax
           files: ["${base-path}/proxy/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-enforce:
           list-mode: lax
           files: ["${base-path}/proxy/enforce/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/proxy/traffic, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/proxy/traffic, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-traffic:
           list-mode: lax
@@ -199,6 +199,11 @@ linters:
           files: ["${base-path}/guardian/evidence/**", "!$test"]
           allow: [halfspan/guardian/evidence, halfspan/guardian/permit, halfspan/workflows/limits]
           deny: *others
+        guardian-pages:
+          list-mode: lax
+          files: ["${base-path}/guardian/pages/**", "!$test"]
+          allow: [halfspan/guardian/pages, halfspan/guardian/protocol, halfspan/guardian/trace, halfspan/workflows/limits, halfspan/workflows/page]
+          deny: *others
         guardian-trace:
           list-mode: lax
           files: ["${base-path}/guardian/trace/**", "!$test"]
@@ -222,17 +227,17 @@ linters:
         guardian-approval:
           list-mode: lax
           files: ["${base-path}/guardian/approval/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-consent:
           list-mode: lax
           files: ["${base-path}/guardian/consent/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         guardian-console:
           list-mode: lax
           files: ["${base-path}/guardian/console/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         workflows:
           list-mode: lax

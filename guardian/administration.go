@@ -7,7 +7,7 @@ import (
 )
 
 // adminChain is the session that holds the records of what operators did.
-const adminChain = "admin"
+const adminChain = evidence.AdminSession
 
 func (g *Guardian) administer(do func(*turn) error) error {
 	return g.change(adminChain, func(t *turn) error {

@@ -63,6 +63,7 @@ func (s *Site) prepareApproval(t *turn, job decide.Job, task decide.Task) (*draf
 // ask opens the request.
 func (t *turn) ask(d *draft) *decide.Approval {
 	terms, _ := json.Marshal(d.terms) //nolint:errchkjson // Terms hold only strings, integers and a time from the database.
+	terms = evidence.Printable(terms) // The record must keep the very bytes that are signed.
 	id := newID("a")
 	a := &decide.Approval{
 		ID: id, URL: t.g.console + "/approvals/" + id, Status: protocol.ApprovalPending,

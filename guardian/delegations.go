@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -28,6 +29,9 @@ type Delegation struct {
 	Revoked bool `json:"revoked,omitempty"`
 }
 
+// InForce does not know whether the agent itself has been revoked.
+func (d *Delegation) InForce(now time.Time) bool { return !d.Revoked && now.Before(d.Until) }
+
 // KeepUntil outlasts the consent link, which could otherwise revive a revoked delegation.
 func (d *Delegation) KeepUntil() time.Time { return d.Until.Add(2 * limits.ConsentWait) }
 
@@ -35,6 +39,18 @@ const delegationPrefix = "delegation "
 
 func delegationOf(tx *store.Tx, id string) *Delegation {
 	return store.Shared[Delegation](tx, delegationPrefix+id)
+}
+
+// A declining is a person's no to one consent link. It is kept as long as the link could be used.
+type declining struct {
+	Agent   string    `json:"agent"`
+	Expires time.Time `json:"expires"`
+}
+
+func (d *declining) KeepUntil() time.Time { return d.Expires }
+
+func decliningOf(tx *store.Tx, id string) *declining {
+	return store.Shared[declining](tx, "declined "+id)
 }
 
 // A consentRequest travels signed in its link, so that asking stores nothing.
@@ -55,6 +71,14 @@ func (s *Site) AskConsent(credential string, scope protocol.Scope) (ruling proto
 	return ruling, err
 }
 
+// uncovered answers a call that the delegation it names does not cover.
+func (s *Site) uncovered(tx *store.Tx, agent Agent, delegationID, operation string) (protocol.Ruling, error) {
+	if isID(delegationID) && decliningOf(tx, delegationID).Agent == agent.ID {
+		return protocol.Ruling{}, protocol.Refuse(protocol.ApprovalRefused, "The person declined to give this delegation.")
+	}
+	return s.askConsent(tx.Now(), agent, protocol.Scope{Operations: []string{operation}}, "No delegation in force covers this operation.")
+}
+
 func (s *Site) askConsent(now time.Time, agent Agent, scope protocol.Scope, why string) (protocol.Ruling, error) {
 	if scope.Until.IsZero() {
 		scope.Until = now.Add(limits.DelegationLife).Truncate(time.Second)
@@ -66,6 +90,10 @@ func (s *Site) askConsent(now time.Time, agent Agent, scope protocol.Scope, why 
 	payload, err := json.Marshal(request)
 	if err != nil || len(payload) > limits.Scope {
 		return protocol.Ruling{}, protocol.Refuse(protocol.TooLarge, "A scope may have about %d bytes.", limits.Scope)
+	}
+	// PostgreSQL cannot search JSON that holds one, so a single such delegation would break every list of them.
+	if bytes.Contains(payload, []byte(`\u0000`)) {
+		return protocol.Ruling{}, protocol.Refuse(protocol.BadRequest, "A scope may not hold the character U+0000.")
 	}
 	link := s.origin + protocol.ConsentPath + "?request=" + s.g.keys.Issue(permit.Consent, s.origin, string(payload))
 	return protocol.Ruling{
@@ -91,7 +119,7 @@ func (s *Site) openConsent(tx *store.Tx, token string) (Delegation, error) {
 		return Delegation{}, protocol.Refuse(protocol.NotFound, "This link is incomplete, or is not this site's.")
 	case !tx.Before(request.Expires) || !tx.Before(request.Until) || agentOf(tx, request.Agent).Revoked:
 		return Delegation{}, protocol.Refuse(protocol.ApprovalLapsed, "This link has expired. The agent can ask for a new one.")
-	case delegationOf(tx, request.ID).ID != "":
+	case delegationOf(tx, request.ID).ID != "" || decliningOf(tx, request.ID).Agent != "":
 		return Delegation{}, protocol.Refuse(protocol.ApprovalLapsed, "This link has already been used.")
 	}
 	return request.Delegation, nil
@@ -118,6 +146,19 @@ func (s *Site) Consent(_ context.Context, token, subject string) error {
 		d.Subject = subject
 		*delegationOf(t.Tx, d.ID) = d
 		t.record(evidence.Delegation, "", d)
+		return nil
+	})
+}
+
+// Decline spends a consent link on a no, which the agent is told when it next names that delegation.
+func (s *Site) Decline(_ context.Context, token, subject string) error {
+	return s.g.administer(func(t *turn) error {
+		d, err := s.openConsent(t.Tx, token)
+		if err != nil {
+			return err
+		}
+		*decliningOf(t.Tx, d.ID) = declining{d.Agent, t.Now().Add(limits.ConsentWait)}
+		t.record(evidence.Delegation, "", statusRecord{ID: d.ID, Status: "declined", Person: new(evidence.Subject(subject))})
 		return nil
 	})
 }

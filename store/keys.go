@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+const selectKeyChecks = `SELECT json_object_agg(id, check_value) FROM key_checks`
+
 // AgreeOnKeys shows the stored check values, by key id, to agree. If it accepts them, those of
 // checks that are new are stored. Guardians that start together take turns.
 func (s *Store) AgreeOnKeys(ctx context.Context, checks map[string]string, agree func(stored map[string]string) error) error {
@@ -15,7 +17,7 @@ func (s *Store) AgreeOnKeys(ctx context.Context, checks map[string]string, agree
 			return err
 		}
 		var stored map[string]string
-		if err := tx.QueryRow(ctx, `SELECT json_object_agg(id, check_value) FROM key_checks`).Scan(&stored); err != nil {
+		if err := tx.QueryRow(ctx, selectKeyChecks).Scan(&stored); err != nil {
 			return err
 		}
 		if err := agree(stored); err != nil {

@@ -39,7 +39,7 @@ func Inspect(ctx context.Context, url string) (s Survey, err error) {
 	s.Margin = time.Since(asked) / 2
 	s.Ahead = asked.Add(s.Margin).Sub(now)
 	if err == nil && migrated {
-		err = conn.QueryRow(ctx, `SELECT json_object_agg(id, check_value) FROM key_checks`).Scan(&s.KeyChecks)
+		err = conn.QueryRow(ctx, selectKeyChecks).Scan(&s.KeyChecks)
 	}
 	return s, err
 }

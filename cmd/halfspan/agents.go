@@ -106,7 +106,7 @@ func (c *delegationsListCommand) Run(ctx context.Context) error {
 			status := "active"
 			if d.Revoked || revoked[d.Agent] {
 				status = "revoked"
-			} else if time.Now().After(d.Until) {
+			} else if !d.InForce(time.Now()) {
 				status = "ended"
 			}
 			return []string{d.ID, status, timeCell(d.Until), d.Site, d.Agent, d.AgentName, d.Subject, strings.Join(d.Operations, ",")}

@@ -2,17 +2,16 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/guardian/evidence"
 	"halfspan/store"
 	"halfspan/workflows/limits"
@@ -34,21 +33,18 @@ type auditExportCommand struct {
 func (c *auditExportCommand) Run(ctx context.Context) error {
 	var session string
 	if c.Session != nil {
-		if session = strings.ToLower(strings.TrimSpace(*c.Session)); session == "" {
+		if session = typedID(*c.Session); session == "" {
 			return errors.New("--session is empty: give an id, or leave the flag out to export every session")
 		}
 	}
-	state, err := c.Storage.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	if isTerminal(os.Stdout) {
-		return state.Guardian.Export(ctx, os.Stdout, session)
-	}
-	meter := newProgress("Exported")
-	defer meter.clear()
-	return state.Guardian.Export(ctx, io.MultiWriter(os.Stdout, meter), session)
+	return c.Storage.use(ctx, func(state *server.State) error {
+		if isTerminal(os.Stdout) {
+			return state.Guardian.Export(ctx, os.Stdout, session)
+		}
+		meter := newProgress("Exported")
+		defer meter.clear()
+		return state.Guardian.Export(ctx, io.MultiWriter(os.Stdout, meter), session)
+	})
 }
 
 type auditVerifyCommand struct {
@@ -127,7 +123,7 @@ func (c *auditVerifyCommand) report(s evidence.Summary, err error) error {
 		} else if len(c.Key) > 0 {
 			result.Proved = "authenticity"
 		}
-		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(result))
+		return errors.Join(err, printJSON(result))
 	} else if err != nil {
 		return err
 	}
@@ -135,6 +131,11 @@ func (c *auditVerifyCommand) report(s evidence.Summary, err error) error {
 		s.ExportedAt.Format(time.RFC3339), s.Records, s.Sessions, s.Approvals, s.Checkpoints, s.Pruned)
 	if s.Only != "" {
 		fmt.Printf("It is of session %q alone.\n", s.Only)
+	}
+	if s.Approvals > 0 && s.Enrolled {
+		fmt.Println("Each approval's passkey was enrolled by the person whom it names.")
+	} else if s.Approvals > 0 {
+		fmt.Println("Whose passkeys approved is the guardian's word. A full export has their enrolments.")
 	}
 	if len(c.Key) == 0 {
 		fmt.Println("This proved consistency only: anyone can sign a file with a key of their own. Give --key to prove who signed it.")
@@ -155,97 +156,37 @@ type auditCheckpointCommand struct {
 }
 
 func (c *auditCheckpointCommand) Run(ctx context.Context) error {
-	state, err := c.Storage.open(ctx)
-	if err != nil {
+	return c.Storage.use(ctx, func(state *server.State) error {
+		if err := state.Guardian.Checkpoint(ctx); err != nil {
+			return err
+		}
+		line, err := state.Store.LatestCheckpoint(ctx)
+		if errors.Is(err, store.ErrNotFound) {
+			return errors.New("there is no evidence yet: start halfspan serve once")
+		} else if err != nil {
+			return err
+		}
+		_, err = fmt.Println(line)
 		return err
-	}
-	defer state.Close()
-	if err := state.Guardian.Checkpoint(ctx); err != nil {
-		return err
-	}
-	line, err := state.Store.LatestCheckpoint(ctx)
-	if errors.Is(err, store.ErrNotFound) {
-		return errors.New("there is no evidence yet: start halfspan serve once")
-	} else if err != nil {
-		return err
-	}
-	_, err = fmt.Println(line)
-	return err
+	})
 }
 
-type auditKeyCommand struct {
-	Storage storage `embed:""`
-	JSON    bool    `help:"Print the keys as JSON."`
-}
+type auditKeyCommand struct{ reporting }
 
 // Run keeps the keys that only the database names apart, since whoever could forge evidence there could add one.
 func (c *auditKeyCommand) Run(ctx context.Context) error {
-	state, err := c.Storage.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	var keys []string
-	for _, key := range state.Keys.List() {
-		keys = append(keys, evidence.FormatKey(key.Key))
-	}
-	unknown, err := state.Store.CheckpointKeys(ctx)
-	if err != nil {
-		return err
-	}
-	unknown = slices.DeleteFunc(unknown, func(key string) bool { return slices.Contains(keys, key) })
-	if c.JSON {
-		return json.NewEncoder(os.Stdout).Encode(map[string][]string{"keys": keys, "unknown": unknown})
-	}
-	for _, key := range unknown {
-		fmt.Fprintf(os.Stderr, "Some checkpoints are signed by %q, which is not in the key file. Trust it only if it matches a copy that you kept.\n", key)
-	}
-	_, err = fmt.Println(strings.Join(keys, "\n"))
-	return err
-}
-
-// retention is the value of serve's --keep.
-type retention time.Duration
-
-func (r *retention) UnmarshalText(text []byte) error {
-	value := strings.ToLower(strings.TrimSpace(string(text)))
-	keep, _ := time.ParseDuration(value) // What is no duration stays zero.
-	if days, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(value, "days"), "d"))); err == nil && days > 0 && days <= limits.KeepMostDays {
-		keep = time.Duration(days) * 24 * time.Hour
-	}
-	if keep < limits.KeepLeast {
-		return fmt.Errorf("give from 1 to %d days, such as 400d", limits.KeepMostDays)
-	}
-	*r = retention(keep)
-	return nil
-}
-
-// progress counts the bytes written to it, on a line of standard error if that is a terminal.
-type progress struct {
-	verb  string
-	out   io.Writer
-	bytes int64
-	drawn time.Time
-}
-
-func newProgress(verb string) *progress {
-	if !isTerminal(os.Stderr) {
-		return &progress{out: io.Discard}
-	}
-	return &progress{verb: verb, out: os.Stderr}
-}
-
-func (p *progress) Write(data []byte) (int, error) {
-	if p.bytes += int64(len(data)); time.Since(p.drawn) >= limits.ProgressEvery {
-		p.drawn = time.Now()
-		fmt.Fprintf(p.out, "\r%s %.1f MiB", p.verb, float64(p.bytes)/(1<<20))
-	}
-	return len(data), nil
-}
-
-func (p *progress) clear() { fmt.Fprintf(p.out, "\r%30s\r", "") }
-
-func isTerminal(file *os.File) bool {
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
+	return c.run(ctx, func(state *server.State) (r report, err error) {
+		var keys []string
+		for _, key := range state.Keys.List() {
+			keys = append(keys, evidence.FormatKey(key.Key))
+			r.add(evidence.FormatKey(key.Key))
+		}
+		unknown, err := state.Store.CheckpointKeys(ctx)
+		unknown = slices.DeleteFunc(unknown, func(key string) bool { return slices.Contains(keys, key) })
+		for _, key := range unknown {
+			fmt.Fprintf(os.Stderr, "Some checkpoints are signed by %q, which is not in the key file. Trust it only if it matches a copy that you kept.\n", key)
+		}
+		r.value = map[string][]string{"keys": keys, "unknown": unknown}
+		return r, err
+	})
 }

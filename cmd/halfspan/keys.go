@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,35 +18,26 @@ type keysCommand struct {
 	Retire keysRetireCommand `cmd:"" help:"Refuse what an old key signed, and erase its secret."`
 }
 
-type keysFlags struct {
-	Storage storage `embed:""`
-	JSON    bool    `help:"Print the keys as JSON."`
+type keysFlags struct{ reporting }
+
+type listedKey struct {
+	ID     string           `json:"id"`
+	Status permit.KeyStatus `json:"status"`
+	Key    string           `json:"key"`
 }
 
 // listAfter prints the keys as change leaves them, also when it fails half way.
 func (f keysFlags) listAfter(ctx context.Context, change func(*server.State) error) error {
-	state, err := f.Storage.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	err = change(state)
-	type listed struct {
-		ID     string           `json:"id"`
-		Status permit.KeyStatus `json:"status"`
-		Key    string           `json:"key"`
-	}
-	var keys []listed
-	for _, key := range state.Keys.List() {
-		keys = append(keys, listed{key.ID, key.Status, evidence.FormatKey(key.Key)})
-	}
-	if f.JSON {
-		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(keys))
-	}
-	for _, key := range keys {
-		fmt.Printf("%s  %-9s  %s\n", key.ID, key.Status, key.Key)
-	}
-	return err
+	return f.Storage.use(ctx, func(state *server.State) error {
+		err := change(state)
+		var keys []listedKey
+		for _, key := range state.Keys.List() {
+			keys = append(keys, listedKey{key.ID, key.Status, evidence.FormatKey(key.Key)})
+		}
+		return errors.Join(err, f.print(listing(keys, "No keys.", "ID,STATUS,PUBLIC KEY", func(k listedKey) []string {
+			return []string{k.ID, string(k.Status), k.Key}
+		})))
+	})
 }
 
 type keysListCommand struct{ keysFlags }
@@ -80,6 +70,6 @@ type keysRetireCommand struct {
 
 func (c *keysRetireCommand) Run(ctx context.Context) error {
 	return c.listAfter(ctx, func(state *server.State) error {
-		return state.Guardian.RetireKey(ctx, strings.ToLower(strings.TrimSpace(c.ID)), c.Now)
+		return state.Guardian.RetireKey(ctx, typedID(c.ID), c.Now)
 	})
 }

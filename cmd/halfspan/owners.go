@@ -8,61 +8,51 @@ import (
 
 	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/guardian/approval"
-	"halfspan/guardian/protocol"
 	"halfspan/store"
 )
 
 type ownersCommand struct {
-	Invite inviteCommand       `cmd:"" help:"Print a one-time link with which a person creates their passkey."`
+	Invite ownersInviteCommand `cmd:"" help:"Print a one-time link with which a person creates their passkey."`
 	List   ownersListCommand   `cmd:"" help:"List people and their passkeys."`
 	Revoke ownersRevokeCommand `cmd:"" help:"Revoke a passkey, or remove a person. This is recorded in the evidence."`
 }
 
-type inviteCommand struct {
-	Storage storage `embed:""`
-	Name    string  `help:"The person's name, as the console and the evidence will show it."`
-	Role    string  `default:"owner" help:"owner or admin. Both answer requests; only an owner invites."`
-	Recover bool    `and:"recovery" help:"Invite without an owner's passkey. This is recorded in the evidence."`
-	Reason  string  `and:"recovery" placeholder:"TEXT" help:"Why the recovery is needed."`
-	JSON    bool    `help:"Print the invitation as JSON."`
+type ownersInviteCommand struct {
+	reporting
+	Name    string `help:"The person's name, as the console and the evidence will show it."`
+	Role    string `default:"owner" help:"owner or admin. Both answer requests; only an owner invites."`
+	Recover bool   `and:"recovery" help:"Invite without an owner's passkey. This is recorded in the evidence."`
+	Reason  string `and:"recovery" placeholder:"TEXT" help:"Why the recovery is needed."`
 }
 
-func (c *inviteCommand) Run(ctx context.Context) error {
-	state, err := c.Storage.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer state.Close()
+func (c *ownersInviteCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(state *server.State) (report, error) {
+		invitation, err := c.invite(ctx, state)
+		if err == nil && !c.JSON {
+			fmt.Fprintf(os.Stderr, "This link lets %s create one %s's passkey, until %s. Keep it from agents.\n",
+				escapeUnprintable(invitation.Name), invitation.Role, invitation.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
+		}
+		return sentence(invitation, "%s", invitation.URL), err
+	})
+}
+
+func (c *ownersInviteCommand) invite(ctx context.Context, state *server.State) (invitation approval.Invitation, err error) {
 	origin, err := state.Store.Console(ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		return errors.New("the console's address is not known yet: start halfspan serve once, then invite")
+		return invitation, errors.New("the console's address is not known yet: start halfspan serve once, then invite")
 	} else if err != nil {
-		return err
+		return invitation, err
 	}
-
 	console := approval.Options{Origin: origin, Guardian: state.Guardian, Store: state.Store}
 	who := approval.Invitee{Name: c.Name, Role: store.Role(c.Role)}
-	var invitation approval.Invitation
 	if c.Recover {
-		invitation, err = approval.Recover(ctx, console, who, c.Reason)
-	} else {
-		invitation, err = approval.Invite(ctx, console, who)
+		return approval.Recover(ctx, console, who, c.Reason)
 	}
-	switch problem := protocol.AsProblem(err); {
-	case errors.Is(err, approval.ErrOwnerExists):
-		return fmt.Errorf("%w, so inviting takes an owner's passkey, at %s%s. If every owner's passkey is lost, add --recover --reason TEXT",
+	if invitation, err = approval.Invite(ctx, console, who); errors.Is(err, approval.ErrOwnerExists) {
+		err = fmt.Errorf("%w, so inviting takes an owner's passkey, at %s%s. If every owner's passkey is lost, add --recover --reason TEXT",
 			err, origin, approval.PeoplePath)
-	case problem != nil:
-		return errors.New(problem.Detail)
-	case err != nil:
-		return err
-	case c.JSON:
-		return reporting{JSON: true}.print(report{value: invitation})
 	}
-	fmt.Fprintf(os.Stderr, "This link lets %s create one %s's passkey, until %s. Keep it from agents.\n",
-		escapeUnprintable(invitation.Name), invitation.Role, invitation.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
-	_, err = fmt.Println(invitation.URL)
-	return err
+	return invitation, err
 }
 
 type ownersListCommand struct{ reporting }

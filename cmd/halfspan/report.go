@@ -2,18 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"halfspan/cmd/halfspan/internal/server"
-	"halfspan/guardian/protocol"
+	"halfspan/guardian/evidence"
 )
 
 // reporting is the flags of a command that asks or tells the database one thing.
@@ -48,27 +45,18 @@ func listing[Item any](items []Item, none, headings string, cells func(Item) []s
 }
 
 func (f reporting) run(ctx context.Context, do func(*server.State) (report, error)) error {
-	state, err := f.Storage.open(ctx)
-	if err != nil {
-		return err
-	}
-	r, err := do(state)
-	closing := state.Close()
-	if problem := protocol.AsProblem(err); problem != nil {
-		return errors.New(problem.Detail) // Its next step speaks to an agent.
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(f.print(r), closing)
+	return f.Storage.use(ctx, func(state *server.State) error {
+		r, err := do(state)
+		if err != nil {
+			return err
+		}
+		return f.print(r)
+	})
 }
 
 func (f reporting) print(r report) error {
 	if f.JSON {
-		encoded, err := json.Marshal(r.value)
-		if err == nil {
-			_, err = fmt.Println(escapeUnprintable(string(encoded)))
-		}
-		return err
+		return printJSON(r.value)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, row := range r.rows {
@@ -80,23 +68,16 @@ func (f reporting) print(r report) error {
 	return table.Flush()
 }
 
-// escapeUnprintable keeps an agent's text from moving the cursor, or adding or reordering lines.
-// It uses JSON's escapes, so compact JSON keeps its meaning.
-func escapeUnprintable(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			shown.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return shown.String()
-}
-
 func timeCell(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // typedID takes an ID as people paste it.
 func typedID(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// atCommandLine is whom the evidence names. Nothing proves it, as a passkey would.
+func atCommandLine() evidence.Person {
+	by := evidence.Person{ID: "command line"}
+	if account, err := user.Current(); err == nil {
+		by.Name = account.Username
+	}
+	return by
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -53,12 +52,12 @@ func (c *reviewTestCommand) Run(ctx context.Context) error {
 	}
 
 	progress := io.Discard
-	if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+	if isTerminal(os.Stderr) {
 		progress = os.Stderr
 	}
 	report := trial.Run(ctx, panel, cases, progress)
 	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(report)
+		err = printJSON(report)
 	} else {
 		_, err = fmt.Print(report)
 	}

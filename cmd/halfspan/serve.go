@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -86,7 +88,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 func (c *serveCommand) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: c.LogLevel}
 	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return slog.New(slog.NewJSONHandler(printableLines{os.Stderr}, options))
 	}
 	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
@@ -129,4 +131,20 @@ func (c *serveCommand) listen(config *server.Config) (err error) {
 		config.Console, err = server.LocalConsole(config.Sites, config.ConsoleListener)
 	}
 	return err
+}
+
+// retention is the value of --keep.
+type retention time.Duration
+
+func (r *retention) UnmarshalText(text []byte) error {
+	value := strings.ToLower(strings.TrimSpace(string(text)))
+	keep, _ := time.ParseDuration(value) // What is no duration stays zero.
+	if days, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(value, "days"), "d"))); err == nil && days > 0 && days <= limits.KeepMostDays {
+		keep = time.Duration(days) * 24 * time.Hour
+	}
+	if keep < limits.KeepLeast {
+		return fmt.Errorf("give from 1 to %d days, such as 400d", limits.KeepMostDays)
+	}
+	*r = retention(keep)
+	return nil
 }

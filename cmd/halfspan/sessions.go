@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,15 +27,6 @@ type sessionsCommand struct {
 	Holds     sessionsHoldsCommand     `cmd:"" help:"List the holds that are in force."`
 	Uncertain sessionsUncertainCommand `cmd:"" help:"List the writes whose outcome is not known."`
 	Stop      sessionsStopCommand      `cmd:"" help:"Stop all agents on a site, or let them go on."`
-}
-
-// atCommandLine is whom the evidence names. Nothing proves it, as a passkey would.
-func atCommandLine() evidence.Person {
-	by := evidence.Person{ID: "command line"}
-	if account, err := user.Current(); err == nil {
-		by.Name = account.Username
-	}
-	return by
 }
 
 type sessionsListCommand struct {

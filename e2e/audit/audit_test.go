@@ -39,7 +39,9 @@ func transfer(t *testing.T, r *rig.Rig, amount string) string {
 	a := rig.NewAgent(t, r.Origin)
 	csrf := func(page string) string { return "csrf=" + csrfField.FindStringSubmatch(a.Send(rig.Get(page)).Body)[1] }
 	a.Send(rig.Form("/login", csrf("/login")+"&user="+bank.User+"&password="+bank.Password))
-	rig.Must(t, a.Start(rig.Assignment("transfer", map[string]any{"from": "checking", "to": "savings", "amount": amount, "memo": "<rent>"})))
+	task := rig.Assignment("transfer", map[string]any{"from": "checking", "to": "savings", "amount": amount, "memo": "<rent>"})
+	task.Goal = "Pay\u009b2J\u202e" // It is among the terms that are signed.
+	rig.Must(t, a.Start(task))
 	rig.Must(t, r.Guardian.Checkpoint(t.Context())) // The request and its answer fall under different checkpoints.
 	rig.Must(t, r.Owner().Approve(t.Context(), a.Task.Approval.URL))
 	request, err := a.Clear(a.Steps(), rig.Form("/transfers", csrf("/transfers/new")+"&from=checking&to=savings&amount="+amount+"&memo=%3Crent%3E"))
@@ -80,7 +82,8 @@ func TestChangingDroppingOrSwappingAnyLineOfAnExportIsPlaced(t *testing.T) {
 	for session, approvals := range map[string]int64{"": 2, first: 1} {
 		whole := export(t, r, session)
 		s, err := verify(r, whole, "")
-		if err != nil || s.Approvals != approvals || (session == "" && s.Records != int64(strings.Count(r.Evidence(), "\n"))) {
+		if err != nil || s.Approvals != approvals || s.Enrolled != (session == "") || strings.ContainsAny(whole, "\u009b\u202e") ||
+			(session == "" && s.Records != int64(strings.Count(r.Evidence(), "\n"))) {
 			t.Fatalf("the export of %q gave %+v, %v", session, s, err)
 		}
 		lines := slices.Collect(strings.Lines(whole))
@@ -129,6 +132,17 @@ func TestLossesInTheDatabaseShow(t *testing.T) {
 	drop(first)
 	if f := faultOf(r, export(t, r, ""), ""); f.Session != first || !strings.Contains(f.Cause, "gone") {
 		t.Errorf("a dropped session gave %+v", f)
+	}
+}
+
+func TestAnApproverWhomNoEnrolmentNamesShows(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.StartBank(t)
+	transfer(t, r, "25.00")
+	storetest.Exec(t, r.DatabaseURL, `UPDATE people SET name = 'Someone else'`)
+	second := transfer(t, r, "26.00")
+	if f := faultOf(r, export(t, r, ""), ""); f.Session != second || !strings.Contains(f.Cause, `no enrolment gives "Someone else"`) {
+		t.Errorf("the fault is %+v", f)
 	}
 }
 

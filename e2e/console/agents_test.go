@@ -23,15 +23,15 @@ func TestACredentialTakesASignatureForThatVeryAgent(t *testing.T) {
 		return by.Post(t.Context(), r.Console+action, body, &issued)
 	}
 	sign := func(action string, order softkey.Fields) softkey.Fields {
-		signed, err := owner.Answer(t.Context(), r.Console+action, softkey.Fields{"order": order}, owner.Passkey.Get)
+		signed, err := owner.Answer(t.Context(), r.Console+action, order, owner.Passkey.Get)
 		rig.Must(t, err)
 		return signed
 	}
 
 	order := softkey.Fields{"origin": r.Origin, "name": "Bills"}
-	rig.Refused(t, post(owner, "/agents/register", softkey.Fields{"order": order}), protocol.BadRequest)
+	rig.Refused(t, post(owner, "/agents/register", order), protocol.BadRequest)
 	signed := sign("/agents/register", order)
-	signed["order"] = softkey.Fields{"origin": r.Origin, "name": "Another"}
+	signed["name"] = "Another"
 	rig.Refused(t, post(owner, "/agents/register", signed), protocol.BadRequest)
 	rig.Must(t, post(owner, "/agents/register", sign("/agents/register", order)))
 
@@ -50,7 +50,10 @@ func TestTheConsentPageInABrowser(t *testing.T) {
 	rig.Must(t, r.Publish(strings.Replace(string(bank.SiteFileWithAPI()), "  credential:", "  # credential:", 1)))
 	_, credential, err := r.Guardian.RegisterAgent(t.Context(), r.Origin, "Bills "+markup, evidence.Person{})
 	rig.Must(t, err)
-	ruling, err := protocol.NewClient(r.Origin, nil).Agent(credential).AskConsent(t.Context(), protocol.Scope{
+	agent := protocol.NewClient(r.Origin, nil).Agent(credential)
+	unwanted, err := agent.Decide(t.Context(), protocol.Call{Operation: "pay"})
+	rig.Must(t, err)
+	ruling, err := agent.AskConsent(t.Context(), protocol.Scope{
 		Operations: []string{"pay", "list_accounts"},
 		Bounds:     map[string]protocol.Bound{"amount": {Max: "50.00"}, "to": {OneOf: []string{"savings", "landlord"}}},
 		Budget:     &protocol.Allowance{Sum: "amount", Max: "200.00"},
@@ -59,7 +62,7 @@ func TestTheConsentPageInABrowser(t *testing.T) {
 	chromium, err := browser.Executable(false)
 	rig.Must(t, err)
 
-	script := exec.CommandContext(t.Context(), "node", "consent.js", ruling.Next.URL, chromium, bank.User, bank.Password, os.Getenv("SCREENSHOTS"))
+	script := exec.CommandContext(t.Context(), "node", "consent.js", ruling.Next.URL, unwanted.Next.URL, chromium, bank.User, bank.Password, os.Getenv("SCREENSHOTS"))
 	script.Stderr = t.Output()
 	rig.Must(t, script.Run())
 	made, err := r.Guardian.Delegations(t.Context(), "", "")

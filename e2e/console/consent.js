@@ -1,10 +1,10 @@
-// A customer follows a consent link, signs in, declines, allows and revokes.
-// Usage: node consent.js LINK CHROMIUM USER PASSWORD [SCREENSHOT_DIR]
+// A customer follows a consent link, signs in, declines another, allows and revokes.
+// Usage: node consent.js LINK UNWANTED_LINK CHROMIUM USER PASSWORD [SCREENSHOT_DIR]
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 
-const [link, executablePath, user, password, screenshots] = process.argv.slice(2);
+const [link, unwanted, executablePath, user, password, screenshots] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: ['--disable-background-networking'] });
 try {
   const context = await browser.newContext({ viewport: { width: 360, height: 740 } });
@@ -38,6 +38,7 @@ try {
   await page.evaluate(axe.source);
   assert.deepEqual(await page.evaluate('axe.run().then((found) => found.violations.map((v) => v.id))'), []);
 
+  await page.goto(unwanted);
   await press('button', 'Decline');
   await page.getByText('given nothing').waitFor();
   await page.goto(link);

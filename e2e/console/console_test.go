@@ -144,7 +144,7 @@ func TestWideningTakesASignatureForThatVeryOrder(t *testing.T) {
 	rig.Must(t, owner.Approve(t.Context(), agent.Task.Approval.URL))
 	settle := r.Console + "/dispatches/" + loseAnswer(t, agent) + "/settle"
 	order := func(outcome string) softkey.Fields { return softkey.Fields{"outcome": outcome, "note": "Seen."} }
-	site := softkey.Fields{"order": softkey.Fields{"origin": r.Origin}}
+	site := softkey.Fields{"origin": r.Origin}
 	post := func(by *softkey.Owner, action string, body softkey.Fields) error {
 		return by.Post(t.Context(), action, body, new(softkey.Fields))
 	}
@@ -152,15 +152,15 @@ func TestWideningTakesASignatureForThatVeryOrder(t *testing.T) {
 	rig.Refused(t, post(softkey.New(), r.Console+"/sites/stop", site), protocol.InvalidToken)
 	rig.Refused(t, post(softkey.New(), r.Console+"/waiting", nil), protocol.InvalidToken)
 	rig.Refused(t, post(owner, r.Console+"/sites/resume", site), protocol.BadRequest)
-	rig.Refused(t, post(owner, settle, softkey.Fields{"order": order("failed")}), protocol.BadRequest)
-	rig.Refused(t, post(owner, settle+"/challenge", softkey.Fields{"order": order("pending")}), protocol.BadRequest)
+	rig.Refused(t, post(owner, settle, order("failed")), protocol.BadRequest)
+	rig.Refused(t, post(owner, settle+"/challenge", order("pending")), protocol.BadRequest)
 
-	signed, err := owner.Answer(t.Context(), settle, softkey.Fields{"order": order("succeeded")}, owner.Passkey.Get)
+	signed, err := owner.Answer(t.Context(), settle, order("succeeded"), owner.Passkey.Get)
 	rig.Must(t, err)
 	rig.Refused(t, post(owner, r.Console+"/dispatches/another/settle", signed), protocol.BadRequest)
-	signed["order"] = order("failed")
+	signed["outcome"] = "failed"
 	rig.Refused(t, post(owner, settle, signed), protocol.BadRequest)
-	signed["order"] = order("succeeded")
+	signed["outcome"] = "succeeded"
 	rig.Must(t, post(owner, settle, signed))
 	rig.Refused(t, post(owner, settle, signed), protocol.Forbidden)
 }

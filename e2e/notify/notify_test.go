@@ -20,6 +20,7 @@ import (
 	"halfspan/e2e/rig"
 	"halfspan/guardian"
 	"halfspan/guardian/protocol"
+	"halfspan/guardian/review/scripted"
 	"halfspan/store/storetest"
 	"halfspan/workflows"
 	"halfspan/workflows/limits"
@@ -131,10 +132,7 @@ func TestEventsReachEachReceiverPastASlowOne(t *testing.T) {
 
 func TestAPauseLinksToItsHold(t *testing.T) {
 	t.Parallel()
-	model := rig.NewApp(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":%q}}]}`, `{"reason":"a private reason","verdict":"pause"}`)
-	}))
+	model := rig.NewApp(t, scripted.New(func(string) scripted.Answer { return scripted.Answer{Verdict: "pause", Reason: "a private reason"} }))
 	webhook := rig.NewApp(t, accepts)
 	r := rig.Start(t, site(hook(webhook.URL))+"\nreview: {provider: openai, model: m, policy: Pause., base_url: "+model.URL+"}", accepts)
 	agent := rig.NewAgent(t, r.Origin)
@@ -157,20 +155,14 @@ func TestADeliverySurvivesADownReceiverAndAKilledGuardian(t *testing.T) {
 			<-r.Context().Done() // The guardian is killed while it holds the lease.
 		}
 	}))
-	origin, database, file := "http://"+rig.FreeAddress(t), storetest.URL(t), filepath.Join(t.TempDir(), "site.yaml")
-	text := fmt.Sprintf(siteFile, origin, rig.NewApp(t, accepts).URL) + "  - webhook: {url_env: HOOK_URL, secret_env: HOOK_SECRET}"
-	rig.Must(t, os.WriteFile(file, []byte(text), 0o600))
-	env := []string{"DATABASE_URL=" + database, "HOOK_URL=" + receiver.URL + "/hidden-path"}
-	args := []string{"--drafts", "--data", t.TempDir(), file}
+	in := rig.NewInstall(t, siteFile+"  - webhook: {url_env: HOOK_URL, secret_env: HOOK_SECRET}", accepts)
+	address := "HOOK_URL=" + receiver.URL + "/hidden-path"
+	in.Env = []string{address, "HOOK_SECRET="}
+	in.Fails("set HOOK_SECRET", "serve", in.File)
 
-	unset := exec.CommandContext(t.Context(), rig.Binary(t), append([]string{"serve"}, args...)...)
-	unset.Env = append(append(os.Environ(), env...), "HOOK_SECRET=")
-	if said, err := unset.CombinedOutput(); err == nil || !strings.Contains(string(said), "set HOOK_SECRET") {
-		t.Fatalf("without its secret, serve said %s", said)
-	}
-
-	first := rig.Serve(t, origin, env, args...)
-	agent := rig.NewAgent(t, origin)
+	in.Env = []string{address}
+	first, database := in.Serve().Process, in.Database
+	agent := rig.NewAgent(t, in.Origin)
 	rig.Must(t, agent.Start(pay))
 	rig.Eventually(t, "the second try is under way", func() bool { return tries.Load() == 2 })
 	first.End(syscall.SIGKILL)
@@ -181,7 +173,7 @@ func TestADeliverySurvivesADownReceiverAndAKilledGuardian(t *testing.T) {
 	}
 
 	storetest.Advance(t, database, limits.NotifyLease)
-	rig.Serve(t, origin, env, args...)
+	in.Serve()
 	rig.Eventually(t, "the message is accepted", func() bool { return queued(t, database) == 0 })
 	got := receiver.Received()
 	if link := links(t, receiver)[workflows.ApprovalWaiting]; len(got) != 3 || got[0].Header.Get("Webhook-Id") != got[2].Header.Get("Webhook-Id") ||

@@ -18,8 +18,8 @@ import (
 
 func TestMetricsAndLogsTellWhatHappenedAndNoSecret(t *testing.T) {
 	address := rig.FreeAddress(t)
-	s := serve(t, shared, "--metrics-listen", address, "--log-format", "json", "--log-level", "debug")
-	person, a, assignment := rig.NewBrowser(t, s.origin), s.agent("canary"), save
+	s := install(t, rig.NotesSite).Serve("--metrics-listen", address, "--log-format", "json", "--log-level", "debug")
+	person, a, assignment := rig.NewBrowser(t, s.Origin), s.Agent("canary"), save
 	for range 5 {
 		person.Send(rig.Form("/comments?q=canary", "text=canary").With("Cookie", "other=canary"))
 	}
@@ -30,7 +30,7 @@ func TestMetricsAndLogsTellWhatHappenedAndNoSecret(t *testing.T) {
 	write := a.Permit(assignment, rig.Form("/notes", "text=canary"))
 	a.Send(write)
 	a.Record()
-	invitation := decoded[approval.Invitation](s, "owners", "invite").URL
+	invitation := rig.Decoded[approval.Invitation](s, "owners", "invite").URL
 	console, token, _ := strings.Cut(invitation, "/invite/")
 	refusals := []rig.Response{
 		a.Send(rig.Form("/other?q=canary", "text=canary").With(trace.Header, "canary")),
@@ -39,7 +39,7 @@ func TestMetricsAndLogsTellWhatHappenedAndNoSecret(t *testing.T) {
 		rig.NewBrowser(t, console).Send(rig.Get("/invite/"+token).With("Sec-Fetch-Dest", "iframe")),
 		rig.NewBrowser(t, console).Send(rig.Get("/invite/"+token).With(protocol.PermitHeader, "canary")),
 	}
-	b := s.agent("canary-2")
+	b := s.Agent("canary-2")
 	refusals = append(refusals, b.Send(b.Permit(save, rig.Form("/notes", "text=drop"))))
 	b.Record()
 
@@ -96,9 +96,11 @@ func TestModelCallsAreCountedAndInfoLinesCanBeLeftOut(t *testing.T) {
 	}))
 	t.Cleanup(model.Close)
 	address, review := rig.FreeAddress(t), "review: {provider: openai, model: x, policy: Be careful., base_url: "+model.URL+"/v1}\n"
-	s := serveFile(t, siteFile+review, shared, "--metrics-listen", address, "--log-level", "WARN")
-	s.agent("first").Permit(save, rig.Form("/notes", "text=a"))
-	b, breaking := s.agent("second"), save
+	s := install(t, rig.NotesSite+review)
+	s.Env = []string{"OPENAI_API_KEY=test-key"}
+	s.Serve("--metrics-listen", address, "--log-level", "WARN")
+	s.Agent("first").Permit(save, rig.Form("/notes", "text=a"))
+	b, breaking := s.Agent("second"), save
 	breaking.Goal = "Break the model"
 	rig.Must(t, b.Start(breaking))
 	_, err := b.Step(0)

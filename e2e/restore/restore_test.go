@@ -3,8 +3,6 @@
 package restore_test
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -43,56 +41,29 @@ workflows:
 `
 
 type install struct {
-	t                            *testing.T
-	app                          *rig.App
-	origin, file, data, database string
+	*rig.Install
+	t *testing.T
 }
 
 func newInstall(t *testing.T, app http.HandlerFunc) install {
-	in := install{t, rig.NewApp(t, app), "http://" + rig.FreeAddress(t), filepath.Join(t.TempDir(), "site.yaml"), t.TempDir(), storetest.URL(t)}
-	rig.Must(t, os.WriteFile(in.file, fmt.Appendf(nil, siteFile, in.origin, in.app.URL), 0o600))
-	return in
+	return install{rig.NewInstall(t, siteFile, app).Serve(), t}
 }
 
-func (in install) serve(at string) *rig.Process {
-	return rig.Serve(in.t, at, []string{"DATABASE_URL=" + in.database}, "--drafts", "--data", in.data, "--listen", strings.TrimPrefix(at, "http://"), in.file)
-}
-
-func (in install) try(program string, args ...string) (stdout string, err error) {
-	var said strings.Builder
-	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "DATABASE_URL="+in.database, "HALFSPAN_DATA="+in.data), &said
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%v: %w: %s", args, err, &said)
-	}
-	return string(out), err
-}
-
-func (in install) run(program string, args ...string) string {
+func (in install) run(program string, args ...string) {
 	in.t.Helper()
-	out, err := in.try(program, args...)
-	rig.Must(in.t, err)
-	return out
+	if said, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+		in.t.Fatalf("%s: %v\n%s", program, err, said)
+	}
 }
 
 func (in install) halfspan(args ...string) string {
 	in.t.Helper()
-	return in.run(rig.Binary(in.t), args...)
-}
-
-func (in install) refuses(why string, args ...string) {
-	in.t.Helper()
-	if _, err := in.try(rig.Binary(in.t), args...); err == nil || !strings.Contains(err.Error(), why) {
-		in.t.Fatalf("got %v, want %q", err, why)
-	}
+	return in.Says("", args...)
 }
 
 func (in install) key(status permit.KeyStatus) (id string) {
 	in.t.Helper()
-	var keys []struct{ ID, Status string }
-	rig.Must(in.t, json.Unmarshal([]byte(in.halfspan("keys", "list", "--json")), &keys))
-	for _, key := range keys {
+	for _, key := range rig.Decoded[[]struct{ ID, Status string }](in.Install, "keys", "list") {
 		if key.Status == string(status) {
 			id = key.ID
 		}
@@ -100,16 +71,16 @@ func (in install) key(status permit.KeyStatus) (id string) {
 	return id
 }
 
-func (in install) keyFile() string { return filepath.Join(in.data, "keys.json") }
+func (in install) keyFile() string { return filepath.Join(in.Data, "keys.json") }
 
 func (in install) signsWith(id string) bool {
-	return strings.Contains(rig.NewAgent(in.t, in.origin).Opened.Token, "."+id+".")
+	return strings.Contains(rig.NewAgent(in.t, in.Origin).Opened.Token, "."+id+".")
 }
 
 func (in install) settle(dispatch string) {
 	keys, err := permit.LoadKeys(in.keyFile())
 	rig.Must(in.t, err)
-	database, err := store.Open(in.t.Context(), in.database)
+	database, err := store.Open(in.t.Context(), in.Database)
 	rig.Must(in.t, err)
 	defer database.Close()
 	g, err := guardian.New(in.t.Context(), guardian.Options{Store: database, Keys: keys})
@@ -120,7 +91,7 @@ func (in install) settle(dispatch string) {
 func payment(to string) protocol.Assignment { return rig.Assignment("pay", map[string]any{"to": to}) }
 
 func (in install) permitted(to string) (*rig.Agent, rig.Request) {
-	agent := rig.NewAgent(in.t, in.origin)
+	agent := rig.NewAgent(in.t, in.Origin)
 	return agent, agent.Permit(payment(to), rig.Form("/pay", "to="+to))
 }
 
@@ -133,7 +104,6 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 			<-release
 		}
 	})
-	serving := in.serve(in.origin)
 	finished, request := in.permitted("done")
 	finished.Send(request)
 	finished.Record()
@@ -150,37 +120,36 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 	dump, checkpoint := filepath.Join(backup, "halfspan.dump"), filepath.Join(backup, "checkpoint.json")
 	oldKey := in.halfspan("audit", "key")
 	rig.Must(t, os.WriteFile(checkpoint, []byte(in.halfspan("audit", "checkpoint")), 0o600))
-	in.run("pg_dump", "--format=custom", "--file="+dump, in.database)
+	in.run("pg_dump", "--format=custom", "--file="+dump, in.Database)
 	in.run("cp", "-p", in.keyFile(), backup)
 
 	close(release)
 	rig.Must(t, <-landed)
 	open.Send(lost)
-	lostID := in.app.Received()[2].Header.Get(protocol.DispatchHeader)
-	serving.End(syscall.SIGKILL)
+	lostID := in.App.Received()[2].Header.Get(protocol.DispatchHeader)
+	in.End(syscall.SIGKILL)
 
-	in.database, in.data = storetest.URL(t), t.TempDir()
-	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.database, dump)
-	in.run("cp", "-p", filepath.Join(backup, "keys.json"), in.data)
+	in.Database, in.Data = storetest.URL(t), t.TempDir()
+	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.Database, dump)
+	in.run("cp", "-p", filepath.Join(backup, "keys.json"), in.Data)
 	for _, tasks := range []int{1, 0} {
-		var done guardian.Restoration
-		rig.Must(t, json.Unmarshal([]byte(in.halfspan("restored", "--json")), &done))
+		done := rig.Decoded[guardian.Restoration](in.Install, "restored")
 		if done.Tasks != tasks || len(done.Uncertain) != 2 || !slices.ContainsFunc(done.Uncertain, func(d guardian.Doubted) bool { return d.Dispatch == lostID }) {
 			t.Fatalf("got %+v, want %d tasks and %s among two writes", done, tasks, lostID)
 		}
 	}
 	// The dump says that the killed guardian runs, and the rotation has to wait out the rest of its silence.
-	storetest.Advance(t, in.database, limits.KeyHolderSilence/2)
-	in.serve(in.origin)
+	storetest.Advance(t, in.Database, limits.KeyHolderSilence/2)
+	in.Serve()
 	for agent, want := range map[*rig.Agent]protocol.TaskStatus{finished: protocol.TaskDone, flying: protocol.TaskUncertain, open: protocol.TaskUncertain} {
 		if got := agent.Record().Status; got != want {
 			t.Errorf("a task is %s, want %s", got, want)
 		}
 	}
-	if again := open.Send(lost); again.Refusal == "" || len(in.app.Received()) != 3 {
+	if again := open.Send(lost); again.Refusal == "" || len(in.App.Received()) != 3 {
 		t.Fatalf("the lost write was sent again: %+v", again)
 	}
-	rig.Refused(t, rig.NewAgent(t, in.origin).Start(payment("lost")), protocol.UncertainDispatch)
+	rig.Refused(t, rig.NewAgent(t, in.Origin).Start(payment("lost")), protocol.UncertainDispatch)
 	in.settle(lostID)
 	if got := open.Record().Status; got != protocol.TaskDone {
 		t.Errorf("once its write is settled, the task is %s", got)
@@ -194,7 +163,7 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 	allKeys := in.halfspan("audit", "key")
 	in.halfspan("audit", "verify", export, "--key", allKeys, "--checkpoint", checkpoint)
 	for _, oneKey := range []string{oldKey, strings.Replace(allKeys, oldKey, "", 1)} {
-		in.refuses("key", "audit", "verify", export, "--key", oneKey)
+		in.Fails("key", "audit", "verify", export, "--key", oneKey)
 	}
 	for _, record := range []string{`"kind":"restored"`, `"status":"staged"`, `"status":"signing"`, `"status":"retired"`, finished.Opened.Session} {
 		if !strings.Contains(records, record) {
@@ -202,8 +171,8 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 		}
 	}
 
-	in.database = storetest.URL(t)
-	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.database, dump)
+	in.Database = storetest.URL(t)
+	in.run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+in.Database, dump)
 	if in.key(permit.Retired) != old || in.key(permit.Signing) == "" {
 		t.Error("the newest key file did not keep its key retired on an older database")
 	}
@@ -212,30 +181,30 @@ func TestBackUpRestoreAndRotate(t *testing.T) {
 func TestANewKeySignsOnlyOnceEveryGuardianHasIt(t *testing.T) {
 	t.Parallel()
 	in := newInstall(t, func(http.ResponseWriter, *http.Request) {})
-	in.serve(in.origin)
-	other := in
-	other.data = t.TempDir()
-	in.run("cp", "-p", in.keyFile(), other.data)
-	other.serve("http://" + rig.FreeAddress(t))
+	address := rig.FreeAddress(t)
+	other := install{new(*in.Install), t}
+	other.Data, other.Origin = t.TempDir(), "http://"+address
+	in.run("cp", "-p", in.keyFile(), other.Data)
+	other.Serve("--listen", address)
 	old := in.key(permit.Signing)
-	in.refuses("rotate first", "keys", "retire", old)
+	in.Fails("rotate first", "keys", "retire", old)
 
-	in.refuses("copy keys.json", "keys", "rotate")
+	in.Fails("copy keys.json", "keys", "rotate")
 	staged := in.key(permit.Staged)
 	if !in.signsWith(old) {
 		t.Fatal("a key that one guardian lacks has signed")
 	}
-	other.refuses("lacks this database's key", "keys", "list")
+	other.Fails("lacks this database's key", "keys", "list")
 
-	in.run("cp", "-p", in.keyFile(), other.data)
-	agent := rig.NewAgent(t, in.origin)
+	in.run("cp", "-p", in.keyFile(), other.Data)
+	agent := rig.NewAgent(t, in.Origin)
 	in.halfspan("keys", "rotate")
 	rig.Eventually(t, "the new key signs", func() bool { return in.signsWith(staged) })
 	if sent := agent.Send(agent.Permit(payment("a"), rig.Form("/pay", "to=a"))); sent.Status != http.StatusOK {
 		t.Fatalf("a session from before the rotation got %+v", sent)
 	}
 
-	in.refuses("still live", "keys", "retire", old)
+	in.Fails("still live", "keys", "retire", old)
 	other.halfspan("keys", "retire", old, "--now")
 	rig.Eventually(t, "a guardian whose file still has the old key refuses its token", func() bool {
 		_, err := agent.Report(t.Context(), protocol.StepResult{})

@@ -19,8 +19,8 @@ import (
 
 func TestUnfinishedHeadersAreCutOff(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, says("ok")).serve()
-	conn, err := net.Dial("tcp", strings.TrimPrefix(s.origin, "http://"))
+	s := newSite(t, says("ok")).Serve()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(s.Origin, "http://"))
 	rig.Must(t, err)
 	defer conn.Close()
 	_, err = io.WriteString(conn, "GET / HTTP/1.1\r\n")
@@ -40,8 +40,8 @@ func TestSecondSignalEndsTheDrainAndThePrivateDatabase(t *testing.T) {
 	dir, err := os.MkdirTemp("", "halfspan-private-")
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	s.data, s.database = dir, ""
-	a := s.serve().agent()
+	s.Data, s.Database = dir, ""
+	a := s.Serve().Agent("a")
 	running := func() int {
 		found, err := filepath.Glob(filepath.Join(dir, "*", "*", "postmaster.pid"))
 		rig.Must(t, err)
@@ -54,7 +54,7 @@ func TestSecondSignalEndsTheDrainAndThePrivateDatabase(t *testing.T) {
 	go func() { _, _ = a.Try(permitted) }()
 	<-arrived
 	rig.Must(t, s.Process.Process.Signal(syscall.SIGINT))
-	s.logs("stopping")
+	logs(t, s, "stopping")
 	began := time.Now()
 	s.End(syscall.SIGINT)
 	want(t, time.Since(began) < limits.Dispatch/2, true)

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -27,69 +26,34 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-const siteFile = `site: Notes
-origin: %s
-upstream: %s
-login: {cookies: [sid]}
-routes:
-  new: {path: /new, controls: {save: {role: button, name: Save}}}
-operations:
-  save:
-    request: POST /notes
-    form: {text: {opaque: 9}}
-    succeeds: {status: 200}
-workflows:
-  save:
-    start: new
-    steps: [{click: new.save, sends: save}]
-`
-
 var save, note = rig.Assignment("save", nil), rig.Form("/notes", "text=a")
-
-type site struct {
-	*rig.Process
-	t                            *testing.T
-	origin, file, data, database string
-}
 
 func says(text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }
 }
 
-func newSite(t *testing.T, app http.Handler) *site {
-	s := &site{t: t, origin: "http://" + rig.FreeAddress(t), file: filepath.Join(t.TempDir(), "site.yaml"), data: t.TempDir(), database: storetest.URL(t)}
-	s.write(fmt.Sprintf(siteFile, s.origin, rig.NewApp(t, app).URL))
+func newSite(t *testing.T, app http.Handler) *rig.Install {
+	s := rig.NewInstall(t, rig.NotesSite, app)
+	s.Env = []string{"GOGC=", "GOMEMLIMIT="}
 	return s
 }
 
-func (s *site) write(text string) { rig.Must(s.t, os.WriteFile(s.file, []byte(text), 0o600)) }
-
-func (s *site) serve(args ...string) *site {
-	s.Process = rig.Serve(s.t, s.origin, []string{"DATABASE_URL=" + s.database, "GOGC=", "GOMEMLIMIT="}, append([]string{"--drafts", "--data", s.data, s.file}, args...)...)
-	return s
+func home(t *testing.T, s *rig.Install) string {
+	return rig.NewBrowser(t, s.Origin).Send(rig.Get("/")).Body
 }
 
-func (s *site) home() string { return rig.NewBrowser(s.t, s.origin).Send(rig.Get("/")).Body }
-
-func (s *site) logs(text string) {
-	s.t.Helper()
-	rig.Eventually(s.t, "the log has "+text, func() bool { return strings.Contains(s.Log(), text) })
-}
-
-func (s *site) agent() *rig.Agent {
-	a := rig.NewAgent(s.t, s.origin)
-	u := httptest.NewRequest(http.MethodGet, s.origin, nil).URL
-	a.Jar.SetCookies(u, []*http.Cookie{{Name: "sid", Value: "a-login-of-some-length"}})
-	return a
+func logs(t *testing.T, s *rig.Install, text string) {
+	t.Helper()
+	rig.Eventually(t, "the log has "+text, func() bool { return strings.Contains(s.Log(), text) })
 }
 
 // peak is the process's highest resident memory so far, in MiB.
-func (s *site) peak() (mib float64) {
+func peak(t *testing.T, s *rig.Install) (mib float64) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Process.Pid))
-	rig.Must(s.t, err)
+	rig.Must(t, err)
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	_, err = fmt.Sscan(rest, &mib)
-	rig.Must(s.t, err)
+	rig.Must(t, err)
 	return mib / 1024
 }
 
@@ -102,47 +66,47 @@ func want[T comparable](t *testing.T, got, wanted T) {
 
 func TestReloadsOnlyWholeValidFilesAndOthersFollow(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, says("old")).serve()
-	original, err := os.ReadFile(s.file)
+	s := newSite(t, says("old")).Serve()
+	original, err := os.ReadFile(s.File)
 	rig.Must(t, err)
 	older, address := filepath.Join(t.TempDir(), "older.yaml"), rig.FreeAddress(t)
 	rig.Must(t, os.WriteFile(older, original, 0o600))
-	other := *s
-	other.file, other.origin = older, "http://"+address
-	other.serve("--listen", address)
+	other := new(*s)
+	other.File, other.Origin = older, "http://"+address
+	other.Serve("--listen", address)
 
-	s.write("site: [")
-	s.logs("not reloaded")
-	file, err := os.Create(s.file)
+	s.Write("site: [")
+	logs(t, s, "not reloaded")
+	file, err := os.Create(s.File)
 	rig.Must(t, err)
-	_, err = fmt.Fprintf(file, strings.Replace(siteFile, "Notes", "Memos", 1), s.origin, rig.NewApp(t, says("new")).URL)
+	_, err = fmt.Fprintf(file, strings.Replace(rig.NotesSite, "Notes", "Memos", 1), s.Origin, rig.NewApp(t, says("new")).URL)
 	rig.Must(t, err)
-	s.logs("still writing")
-	want(t, s.home(), "old")
+	logs(t, s, "still writing")
+	want(t, home(t, s), "old")
 	rig.Must(t, file.Close())
 	rig.Eventually(t, "the new upstream answers", func() bool {
-		body := s.home()
+		body := home(t, s)
 		want(t, body == "old" || body == "new", true)
 		return body == "new"
 	})
-	other.logs("generation=2")
+	logs(t, other, "generation=2")
 	rig.Must(t, other.Process.Process.Signal(syscall.SIGHUP))
-	other.logs("not this older file")
+	logs(t, other, "not this older file")
 
 	s.End(syscall.SIGTERM)
-	s.file = older
-	want(t, s.serve().home(), "new")
+	s.File = older
+	want(t, home(t, s.Serve()), "new")
 	s.End(syscall.SIGTERM)
-	want(t, s.serve("--rollback").home(), "old")
+	want(t, home(t, s.Serve("--rollback")), "old")
 }
 
 func TestSeveralSitesAndAMismatchedKeyFile(t *testing.T) {
 	t.Parallel()
 	s, shop := newSite(t, says("notes")), newSite(t, says(""))
-	shop.write(fmt.Sprintf(strings.Replace(siteFile, "    succeeds", "    approval: true\n    succeeds", 1), "https://shop.example", rig.NewApp(t, says("shop")).URL))
-	s.serve(shop.file).logs("needs approvals")
-	want(t, s.home(), "notes")
-	request, err := http.NewRequest(http.MethodGet, s.origin, nil)
+	shop.Write(fmt.Sprintf(strings.Replace(rig.NotesSite, "    succeeds", "    approval: true\n    succeeds", 1), "https://shop.example", rig.NewApp(t, says("shop")).URL))
+	logs(t, s.Serve(shop.File), "needs approvals")
+	want(t, home(t, s), "notes")
+	request, err := http.NewRequest(http.MethodGet, s.Origin, nil)
 	rig.Must(t, err)
 	request.Host = "shop.example"
 	response, err := http.DefaultClient.Do(request)
@@ -152,27 +116,24 @@ func TestSeveralSitesAndAMismatchedKeyFile(t *testing.T) {
 	want(t, string(body), "shop")
 
 	s.End(syscall.SIGTERM)
-	again := exec.CommandContext(t.Context(), rig.Binary(t), "serve", "--data", t.TempDir(), s.file)
-	again.Env = append(os.Environ(), "DATABASE_URL="+s.database)
-	if output, err := again.CombinedOutput(); err == nil || !strings.Contains(string(output), "key file") {
-		t.Fatalf("got %v: %s", err, output)
-	}
+	s.Data = t.TempDir()
+	s.Fails("key file", "serve", s.File)
 }
 
 func TestTLSFromFilesSpeaksHTTP2AndReloads(t *testing.T) {
 	t.Parallel()
 	s, donor := newSite(t, says("")), httptest.NewTLSServer(nil)
 	donor.Close()
-	origin := strings.Replace(s.origin, "http:", "https:", 1)
-	s.write(fmt.Sprintf(siteFile, origin, rig.NewApp(t, says("secure")).URL))
+	origin := strings.Replace(s.Origin, "http:", "https:", 1)
+	s.Write(fmt.Sprintf(rig.NotesSite, origin, rig.NewApp(t, says("secure")).URL))
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	rig.Must(t, err)
-	certFile, keyFile := filepath.Join(s.data, "cert.pem"), filepath.Join(s.data, "key.pem")
+	certFile, keyFile := filepath.Join(s.Data, "cert.pem"), filepath.Join(s.Data, "key.pem")
 	cert := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})
 	rig.Must(t, os.WriteFile(certFile, cert, 0o600))
 	rig.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	serve := exec.Command(rig.Binary(t), "serve", "--data", s.data, "--tls-cert", certFile, "--tls-key", keyFile, s.file)
-	serve.Env, serve.Stderr = append(os.Environ(), "DATABASE_URL="+s.database), t.Output()
+	serve := s.Command("serve", "--tls-cert", certFile, "--tls-key", keyFile, s.File)
+	serve.Stderr = t.Output()
 	rig.Must(t, serve.Start())
 	defer func() { _, _ = serve.Process.Kill(), serve.Wait() }()
 
@@ -205,11 +166,11 @@ func TestShutdownFinishesADispatchAndCutsAStream(t *testing.T) {
 		}
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
-	})).serve()
-	stream, err := http.Get(s.origin + "/stream")
+	})).Serve()
+	stream, err := http.Get(s.Origin + "/stream")
 	rig.Must(t, err)
 	defer stream.Body.Close()
-	a := s.agent()
+	a := s.Agent("a")
 	permitted, status := a.Permit(save, note), make(chan int)
 	go func() {
 		response, _ := a.Try(permitted)
@@ -217,13 +178,13 @@ func TestShutdownFinishesADispatchAndCutsAStream(t *testing.T) {
 	}()
 	<-arrived
 	rig.Must(t, s.Process.Process.Signal(syscall.SIGTERM))
-	s.logs("stopping")
+	logs(t, s, "stopping")
 	close(release)
 	want(t, <-status, http.StatusOK)
-	s.logs("closing the connections")
+	logs(t, s, "closing the connections")
 	s.End(syscall.SIGTERM)
 	want(t, s.ProcessState.ExitCode(), 0)
-	s.serve()
+	s.Serve()
 	want(t, a.Record().Dispatches[0].Outcome, protocol.Succeeded)
 }
 
@@ -236,9 +197,9 @@ func TestDatabaseOutage(t *testing.T) {
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, database.Stop()) })
 	s := newSite(t, says("ok"))
-	s.database = database.URL()
-	a := s.serve().agent()
-	permitted, person := a.Permit(save, note), rig.NewBrowser(t, s.origin)
+	s.Database = database.URL()
+	a := s.Serve().Agent("a")
+	permitted, person := a.Permit(save, note), rig.NewBrowser(t, s.Origin)
 	rig.Must(t, database.Stop())
 	want(t, person.Send(note).Body, "ok")
 	want(t, person.Send(note.With("Cookie", "sid=a-login-of-some-length")).Refusal != "", true)
@@ -258,29 +219,29 @@ func TestGigabytesStream(t *testing.T) {
 	s := newSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		n, _ := io.Copy(io.Discard, r.Body)
 		_, _ = io.CopyN(w, zeros{}, n)
-	})).serve()
-	before := s.peak()
-	response, err := http.Post(s.origin+"/files", "application/octet-stream", io.LimitReader(zeros{}, 1<<30))
+	})).Serve()
+	before := peak(t, s)
+	response, err := http.Post(s.Origin+"/files", "application/octet-stream", io.LimitReader(zeros{}, 1<<30))
 	rig.Must(t, err)
 	defer response.Body.Close()
 	n, err := io.Copy(io.Discard, response.Body)
 	rig.Must(t, err)
 	want(t, n, 1<<30)
-	t.Logf("memory grew by %.1f MiB from %.1f", s.peak()-before, before)
-	want(t, s.peak()-before < 20, true)
+	t.Logf("memory grew by %.1f MiB from %.1f", peak(t, s)-before, before)
+	want(t, peak(t, s)-before < 20, true)
 }
 
 func TestSessionFloodIsBounded(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, says("ok")).serve()
-	before := s.peak()
+	s := newSite(t, says("ok")).Serve()
+	before := peak(t, s)
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}
 	client := &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 16}}
 	var flood sync.WaitGroup
 	for range 16 {
 		flood.Go(func() {
 			for range 100_000 / 16 {
-				response, err := client.Post(s.origin+protocol.SessionsPath, "application/json", strings.NewReader("{}"))
+				response, err := client.Post(s.Origin+protocol.SessionsPath, "application/json", strings.NewReader("{}"))
 				if err != nil {
 					t.Error(err)
 					return
@@ -291,11 +252,12 @@ func TestSessionFloodIsBounded(t *testing.T) {
 		})
 	}
 	defer flood.Wait()
-	sessions := func() int { return storetest.Value[int](t, s.database, "SELECT count(*) FROM sessions") }
+	sessions := func() int { return storetest.Value[int](t, s.Database, "SELECT count(*) FROM sessions") }
 	rig.Eventually(t, "the flood has opened its share", func() bool { return sessions() >= 300 })
-	a := s.agent()
+	a := s.Agent("a")
 	want(t, a.Send(a.Permit(save, note)).Body, "ok")
 	flood.Wait()
-	t.Logf("%d sessions; memory grew by %.1f MiB", sessions(), s.peak()-before)
-	want(t, sessions() < 1000 && s.peak()-before < 50, true)
+	t.Logf("%d sessions; memory grew by %.1f MiB", sessions(), peak(t, s)-before)
+	want(t, strings.Count(s.Log(), "\n") < 1000, true)
+	want(t, sessions() < 1000 && peak(t, s)-before < 50, true)
 }

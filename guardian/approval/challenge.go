@@ -26,11 +26,11 @@ const (
 
 // A purpose is the one thing that a challenge can be signed for.
 type purpose struct {
-	Kind string
+	// Path is that of the action.
+	Path string
 	// Person must be the signer. It is empty only for signing in.
 	Person string
-	// About is the approval's or the hold's ID, or the name and role to be invited.
-	About string
+	Order  []byte
 	// TermsHash is set only for approving.
 	TermsHash []byte
 }
@@ -51,7 +51,7 @@ func (p purpose) seal(key string, stamp []byte) []byte {
 }
 
 func (c *Console) newNonce(ctx context.Context, p purpose) ([]byte, error) {
-	key, now, err := c.store.ChallengeKey(ctx)
+	key, now, err := c.Store.ChallengeKey(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (c *Console) newNonce(ctx context.Context, p purpose) ([]byte, error) {
 
 // openNonce checks that a nonce was made for p. The store checks its expiry as it spends it.
 func (c *Console) openNonce(ctx context.Context, p purpose, nonce []byte) (store.Challenge, error) {
-	key, _, err := c.store.ChallengeKey(ctx)
+	key, _, err := c.Store.ChallengeKey(ctx)
 	if err != nil {
 		return store.Challenge{}, err
 	}

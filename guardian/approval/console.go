@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -28,12 +29,10 @@ type Options struct {
 	Log      *slog.Logger
 }
 
-// A Console is the handler for the console's whole host. Page and Action add to it.
+// A Console is the handler for the console's whole host. Page, Action and SignedAction add to it.
 type Console struct {
+	Options
 	origin   *url.URL
-	guardian *guardian.Guardian
-	store    *store.Store
-	log      *slog.Logger
 	webauthn *webauthn.WebAuthn
 	router   *chi.Mux
 }
@@ -44,10 +43,8 @@ func New(o Options) (*Console, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Console{origin: origin, guardian: o.Guardian, store: o.Store, log: o.Log, router: chi.NewRouter()}
-	if c.log == nil {
-		c.log = slog.New(slog.DiscardHandler)
-	}
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	c := &Console{Options: o, origin: origin, router: chi.NewRouter()}
 	c.webauthn, err = webauthn.New(&webauthn.Config{
 		RPID: origin.Hostname(), RPDisplayName: "Halfspan", RPOrigins: []string{origin.String()},
 		AttestationPreference: wire.PreferNoAttestation,
@@ -74,28 +71,23 @@ func (c *Console) route() {
 	c.router.MethodNotAllowed(missing)
 
 	c.openPage("/invite/{token}", c.invitationPage)
-	c.openAction("/enrol/challenge", c.beginEnrolment)
-	c.openAction("/enrol", c.enrol)
-	c.openAction("/sign-in/challenge", c.beginSignIn)
-	c.openAction("/sign-in", c.signIn)
+	c.openAction(enrolPath+challengePath, c.beginEnrolment)
+	c.openAction(enrolPath, c.enrol)
+	c.openAction(signingIn.Path+challengePath, c.beginSignIn)
+	c.openAction(signingIn.Path, c.signIn)
 	c.openAction("/sign-out", c.signOut)
 
 	c.Page("/", c.waitingPage)
 	c.Action("/waiting", c.waitingNow)
 	c.Page("/approvals/{id}", c.requestPage)
-	c.Action("/approvals/{id}/approve/challenge", c.beginApproval)
-	c.Action("/approvals/{id}/approve", c.approve)
+	SignedAction(c, "/approvals/{id}/approve", c.checkApproval, c.approve)
 	c.Action("/approvals/{id}/deny", c.deny)
 	c.Page("/holds/{id}", c.holdPage)
-	c.Action("/holds/{id}/clear/challenge", c.beginClearing)
-	c.Action("/holds/{id}/clear", c.clearHold)
+	SignedAction(c, "/holds/{id}/clear", nil, c.clearHold)
 	c.Page(PeoplePath, c.peoplePage)
-	c.Action("/invitations/challenge", c.beginInvitation)
-	c.Action("/invitations", c.inviteAsOwner)
-	c.Action("/passkeys/challenge", c.beginAdding)
-	c.Action("/passkeys", c.addPasskey)
-	c.Action("/revocations/challenge", c.beginRevoking)
-	c.Action("/revocations", c.revokeAsPerson)
+	SignedAction(c, "/invitations", checkInvitation, c.inviteAsOwner)
+	SignedAction(c, "/passkeys", nil, c.addPasskey)
+	SignedAction(c, "/revocations", c.checkRevocation, c.revokeAsPerson)
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.router.ServeHTTP(w, r) }

@@ -9,10 +9,13 @@ import (
 	"github.com/go-chi/chi/v5"
 	wire "github.com/go-webauthn/webauthn/protocol"
 
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows/limits"
 )
+
+const enrolPath = "/enrol"
 
 var invitationTemplate = ParsePage(files, "pages/invitation.html")
 
@@ -22,6 +25,7 @@ type enrolment struct {
 	reply
 }
 
+// enrolledRecord is what a verifier holds each approval's passkey against.
 type enrolledRecord struct {
 	Person       store.Person `json:"person"`
 	CredentialID []byte       `json:"credential_id"`
@@ -43,11 +47,11 @@ func (c *Console) invited(ctx context.Context, pasted string) (store.Person, err
 	if strings.TrimSpace(pasted) == "" {
 		return store.Person{}, protocol.Refuse(protocol.Forbidden, "Creating a passkey takes an invitation. Paste yours, or ask an owner for one.")
 	}
-	person, err := c.store.Invited(ctx, invitationHash(pasted))
+	person, err := c.Store.Invited(ctx, invitationHash(pasted))
 	return person, explain(err)
 }
 
-func enrolling(person store.Person) purpose { return purpose{Kind: "enrol", Person: person.ID} }
+func enrolling(person store.Person) purpose { return purpose{Path: enrolPath, Person: person.ID} }
 
 // invitationPage leaves the invitation open, since mail scanners and previews fetch links.
 func (c *Console) invitationPage(r *http.Request, _ *store.Person) (View, error) {
@@ -115,8 +119,8 @@ func (c *Console) enrol(w http.ResponseWriter, r *http.Request) (any, error) {
 	key := store.Passkey{ID: credential.ID, Person: person, Credential: string(stored), SignCount: credential.Authenticator.SignCount}
 	// The passkey now exists on the person's device, so leaving the page must not undo its half here.
 	ctx = context.WithoutCancel(ctx)
-	err = c.store.Enrol(ctx, invitationHash(body.Invitation), challenge, key, func() error {
-		return c.guardian.Audit(ctx, "enrolment", enrolledRecord{person, credential.ID, credential.PublicKey})
+	err = c.Store.Enrol(ctx, invitationHash(body.Invitation), challenge, key, func() error {
+		return c.Guardian.Audit(ctx, string(evidence.Enrolment), enrolledRecord{person, credential.ID, credential.PublicKey})
 	})
 	if err != nil {
 		return nil, explain(err)

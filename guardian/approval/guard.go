@@ -2,32 +2,21 @@ package approval
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
+	"unicode/utf8"
 
+	"halfspan/guardian/pages"
 	"halfspan/guardian/protocol"
 	"halfspan/workflows/limits"
 )
 
-var safetyHeaders = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
-	"Cache-Control":                "no-store",
-	"Cross-Origin-Opener-Policy":   "same-origin",
-	"Cross-Origin-Resource-Policy": "same-origin",
-	"Referrer-Policy":              "no-referrer",
-	"X-Content-Type-Options":       "nosniff",
-	"X-Frame-Options":              "DENY",
-	"X-Robots-Tag":                 "noindex",
-}
-
-var crossOrigin = http.NewCrossOriginProtection()
+const ownFiles = "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'"
 
 // guard comes before every route.
 func (c *Console) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range safetyHeaders {
-			w.Header().Set(name, value)
-		}
+		pages.Protect(w.Header(), ownFiles)
 		if c.origin.Scheme == "https" {
 			w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 		}
@@ -46,10 +35,20 @@ func (c *Console) admit(r *http.Request) error {
 		return protocol.Refuse(protocol.UnknownHost, "The console answers only at %s.", c.origin)
 	case supervised(r):
 		return protocol.Refuse(protocol.Forbidden, "The console is closed to an agent's browser. Open the link in your own.")
-	case crossOrigin.Check(r) != nil:
-		return protocol.Refuse(protocol.CrossSite, "Another site may not act on the console.")
+	case !isText(r.URL):
+		return protocol.Refuse(protocol.BadRequest, "This address holds something that is not text. Go back and type it again.")
 	}
-	return nil
+	return pages.CheckSameOrigin(r)
+}
+
+// isText reports whether PostgreSQL would take every part of the address as text.
+func isText(address *url.URL) bool {
+	parts := []string{address.Path}
+	for _, values := range address.Query() {
+		parts = append(parts, values...)
+	}
+	text := strings.Join(parts, " ")
+	return utf8.ValidString(text) && !strings.ContainsRune(text, 0)
 }
 
 // supervised reads the raw header, since net/http drops a cookie whose value is malformed.
@@ -62,13 +61,4 @@ func supervised(r *http.Request) bool {
 		}
 	}
 	return len(r.Header.Values(protocol.PermitHeader)) > 0
-}
-
-// checkTopLevel keeps pages out of frames and out of scripts' reach.
-func checkTopLevel(r *http.Request) error {
-	// Node's fetch sends only Sec-Fetch-Mode, and other programs neither. They get no more than a browser.
-	if destination := r.Header.Get("Sec-Fetch-Dest"); destination != "" && destination != "document" {
-		return protocol.Refuse(protocol.CrossSite, "The console opens only in a tab of its own.")
-	}
-	return nil
 }

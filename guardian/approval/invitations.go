@@ -49,54 +49,71 @@ type invitedRecord struct {
 
 // Invite makes an invitation while there is no owner, and returns ErrOwnerExists after that.
 func Invite(ctx context.Context, o Options, who Invitee) (Invitation, error) {
-	c, err := New(o)
-	if err != nil {
-		return Invitation{}, err
-	}
-	exists, err := c.store.HasOwner(ctx)
+	exists, err := o.Store.HasOwner(ctx)
 	if err != nil {
 		return Invitation{}, err
 	}
 	if exists {
 		return Invitation{}, ErrOwnerExists
 	}
-	return c.issue(ctx, who, "invitation", invitedRecord{})
+	return o.inviteNew(ctx, who, invitedRecord{})
 }
 
 // Recover makes an invitation without an owner's passkey, and puts the reason into the evidence.
 func Recover(ctx context.Context, o Options, who Invitee, reason string) (Invitation, error) {
-	if reason = strings.TrimSpace(reason); reason == "" || !isLine(reason, limits.RecoveryReason) {
-		return Invitation{}, protocol.Refuse(protocol.BadRequest, "A recovery needs a reason: one line of at most %d characters.", limits.RecoveryReason)
-	}
-	c, err := New(o)
+	reason, err := checkedReason("A recovery", reason)
 	if err != nil {
 		return Invitation{}, err
 	}
-	return c.issue(ctx, who, "recovery", invitedRecord{Reason: reason})
+	return o.inviteNew(ctx, who, invitedRecord{Reason: reason})
 }
 
-// issue invites a new person.
-func (c *Console) issue(ctx context.Context, who Invitee, kind string, record invitedRecord) (Invitation, error) {
+func checkInvitation(_ *http.Request, by store.Person, who Invitee) error {
+	if by.Role != store.Owner {
+		return protocol.Refuse(protocol.Forbidden, "Only an owner can invite people.")
+	}
+	_, err := who.checked()
+	return err
+}
+
+func (c *Console) inviteAsOwner(r *http.Request, who Invitee, signed Signature) (any, error) {
+	return c.inviteNew(r.Context(), who, invitedRecord{By: &signed.By, SignedBy: signed.CredentialID})
+}
+
+// addPasskey answers a person's signature with a brief invitation to themselves.
+func (c *Console) addPasskey(r *http.Request, _ struct{}, signed Signature) (any, error) {
+	return c.invite(r.Context(), invitedRecord{Person: signed.By, By: &signed.By, SignedBy: signed.CredentialID}, limits.ChallengeLife)
+}
+
+func (o Options) inviteNew(ctx context.Context, who Invitee, record invitedRecord) (Invitation, error) {
 	who, err := who.checked()
 	if err != nil {
 		return Invitation{}, err
 	}
 	record.Person = store.Person{ID: "p_" + strings.ToLower(rand.Text()[:20]), Name: who.Name, Role: who.Role}
-	return c.record(ctx, kind, record, limits.InvitationLife)
+	return o.invite(ctx, record, limits.InvitationLife)
 }
 
-// record writes the evidence first, so that no invitation exists without it.
-func (c *Console) record(ctx context.Context, kind string, record invitedRecord, life time.Duration) (Invitation, error) {
-	if err := c.guardian.Audit(ctx, kind, record); err != nil {
+// invite writes the evidence first, so that no invitation exists without it.
+func (o Options) invite(ctx context.Context, record invitedRecord, life time.Duration) (Invitation, error) {
+	origin, err := parseOrigin(o.Origin)
+	if err != nil {
+		return Invitation{}, err
+	}
+	kind := "invitation"
+	if record.Reason != "" {
+		kind = "recovery"
+	}
+	if err := o.Guardian.Audit(ctx, kind, record); err != nil {
 		return Invitation{}, err
 	}
 	token := strings.ToLower(rand.Text())
 	founding := record.By == nil && record.Reason == ""
-	expiresAt, err := c.store.AddInvitation(ctx, hashToken(token), record.Person, founding, record.SignedBy, life)
+	expiresAt, err := o.Store.AddInvitation(ctx, hashToken(token), record.Person, founding, record.SignedBy, life)
 	if err != nil {
 		return Invitation{}, err
 	}
-	return Invitation{c.origin.String() + invitePath + token, Invitee{record.Person.Name, record.Person.Role}, expiresAt.UTC()}, nil
+	return Invitation{origin.String() + invitePath + token, Invitee{record.Person.Name, record.Person.Role}, expiresAt.UTC()}, nil
 }
 
 func (i Invitee) checked() (Invitee, error) {
@@ -111,42 +128,14 @@ func (i Invitee) checked() (Invitee, error) {
 	return i, nil
 }
 
+// checkedReason is for what is done on the command line, where a reason stands in for a passkey.
+func checkedReason(act, reason string) (string, error) {
+	if reason = strings.TrimSpace(reason); reason == "" || !isLine(reason, limits.RecoveryReason) {
+		return "", protocol.Refuse(protocol.BadRequest, "%s needs a reason: one line of at most %d characters.", act, limits.RecoveryReason)
+	}
+	return reason, nil
+}
+
 func isLine(text string, most int) bool {
 	return utf8.ValidString(text) && utf8.RuneCountInString(text) <= most && !strings.ContainsFunc(text, unicode.IsControl)
-}
-
-type ownersInvitation struct {
-	Invitee
-	reply
-}
-
-// readInvitation also returns the purpose that ties the owner's signature to this name and role.
-func readInvitation(r *http.Request, by store.Person) (body ownersInvitation, p purpose, err error) {
-	if by.Role != store.Owner {
-		return body, p, protocol.Refuse(protocol.Forbidden, "Only an owner can invite people.")
-	}
-	if body, err = Decode[ownersInvitation](r); err == nil {
-		body.Invitee, err = body.checked()
-	}
-	return body, purpose{Kind: "invite", Person: by.ID, About: string(body.Role) + " " + body.Name}, err
-}
-
-func (c *Console) beginInvitation(r *http.Request, by store.Person) (any, error) {
-	_, p, err := readInvitation(r, by)
-	if err != nil {
-		return nil, err
-	}
-	return c.askSignature(r.Context(), p)
-}
-
-func (c *Console) inviteAsOwner(r *http.Request, by store.Person) (any, error) {
-	body, p, err := readInvitation(r, by)
-	if err != nil {
-		return nil, err
-	}
-	_, signed, err := c.checkSignature(r.Context(), p, body.reply)
-	if err != nil {
-		return nil, err
-	}
-	return c.issue(r.Context(), body.Invitee, "invitation", invitedRecord{By: &by, SignedBy: signed.CredentialID})
 }

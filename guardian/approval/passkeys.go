@@ -61,7 +61,7 @@ func (c *Console) askSignature(ctx context.Context, p purpose) (prompt, error) {
 
 // descriptors name a person's passkeys to a browser.
 func (c *Console) descriptors(ctx context.Context, personID string) (named []wire.CredentialDescriptor, err error) {
-	keys, err := c.store.Passkeys(ctx, personID)
+	keys, err := c.Store.Passkeys(ctx, personID)
 	for _, key := range keys {
 		var credential webauthn.Credential
 		if err := json.Unmarshal([]byte(key.Credential), &credential); err != nil {
@@ -73,44 +73,44 @@ func (c *Console) descriptors(ctx context.Context, personID string) (named []wir
 }
 
 // checkSignature returns who signed for p, having spent the challenge so that it never passes again.
-func (c *Console) checkSignature(ctx context.Context, p purpose, answer reply) (signer store.Person, signed evidence.Assertion, err error) {
+func (c *Console) checkSignature(ctx context.Context, p purpose, answer reply) (none Signature, err error) {
 	challenge, err := c.openNonce(ctx, p, answer.Nonce)
 	if err != nil {
-		return signer, signed, err
+		return none, err
 	}
 	parsed, err := wire.ParseCredentialRequestResponseBytes(answer.Credential)
 	if err != nil {
-		return signer, signed, notAccepted(err)
+		return none, notAccepted(err)
 	}
-	key, err := c.store.Passkey(ctx, parsed.RawID)
+	key, err := c.Store.Passkey(ctx, parsed.RawID)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return signer, signed, protocol.Refuse(protocol.Forbidden, "This console does not know that passkey. Choose another, or ask an owner for an invitation.")
+		return none, protocol.Refuse(protocol.Forbidden, "This console does not know that passkey. Choose another, or ask an owner for an invitation.")
 	case err != nil:
-		return signer, signed, err
+		return none, err
 	case p.Person != "" && key.Person.ID != p.Person:
-		return signer, signed, protocol.Refuse(protocol.Forbidden, "That passkey belongs to someone else. Use the one that you signed in with.")
+		return none, protocol.Refuse(protocol.Forbidden, "That passkey belongs to someone else. Use the one that you signed in with.")
 	}
 	var credential webauthn.Credential
 	if err := json.Unmarshal([]byte(key.Credential), &credential); err != nil {
-		return signer, signed, err
+		return none, err
 	}
 	user := holder{key.Person, []webauthn.Credential{credential}}
 	if _, err := c.webauthn.ValidateLogin(user, ceremony(p, answer.Nonce, user.ID), parsed); err != nil {
-		return signer, signed, notAccepted(err)
+		return none, notAccepted(err)
 	}
-	if err := c.store.UsePasskey(ctx, challenge, key.ID, parsed.Response.AuthenticatorData.Counter); err != nil {
+	if err := c.Store.UsePasskey(ctx, challenge, key.ID, parsed.Response.AuthenticatorData.Counter); err != nil {
 		if errors.Is(err, store.ErrPasskeyCloned) {
-			c.log.WarnContext(ctx, "a passkey's counter did not rise, so it may have been copied", "person", user.ID)
+			c.Log.WarnContext(ctx, "a passkey's counter did not rise, so it may have been copied", "person", user.ID)
 		}
-		return signer, signed, explain(err)
+		return none, explain(err)
 	}
 	raw := parsed.Raw.AssertionResponse
-	return key.Person, evidence.Assertion{
+	return Signature{key.Person, evidence.Assertion{
 		Nonce: answer.Nonce, CredentialID: key.ID, PublicKey: credential.PublicKey,
 		AuthenticatorData: raw.AuthenticatorData, ClientDataJSON: raw.ClientDataJSON, Signature: raw.Signature,
 		RPID: c.origin.Hostname(), Origin: c.origin.String(),
-	}, nil
+	}}, nil
 }
 
 func notAccepted(err error) error {
@@ -123,7 +123,7 @@ func explain(err error) error {
 	case errors.Is(err, store.ErrChallengeSpent):
 		return protocol.Refuse(protocol.Forbidden, "That passkey prompt has expired or was already answered. Try again.")
 	case errors.Is(err, store.ErrPasskeyCloned):
-		return protocol.Refuse(protocol.Forbidden, "This passkey's counter did not rise, so it may have been copied. Ask an owner for a new invitation.")
+		return protocol.Refuse(protocol.Forbidden, "This passkey's counter did not rise, so it may have been copied. Have an owner revoke it, and invite you again.")
 	case errors.Is(err, store.ErrTooManyPasskeys):
 		return protocol.Refuse(protocol.Forbidden, "A person may have %d passkeys. Revoke one first.", limits.PasskeysPerPerson)
 	case errors.Is(err, store.ErrPasskeyTaken):

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"halfspan/guardian/protocol"
 	"halfspan/store"
@@ -22,7 +21,7 @@ type revokedRecord struct {
 }
 
 func (c *Console) peoplePage(r *http.Request, viewer store.Person) (View, error) {
-	people, err := c.store.People(r.Context())
+	people, err := c.Store.People(r.Context())
 	owners := 0
 	for _, member := range people {
 		if member.Role == store.Owner {
@@ -37,66 +36,22 @@ func (c *Console) peoplePage(r *http.Request, viewer store.Person) (View, error)
 	}{people, viewer.ID, viewer.Role == store.Owner, owners == 1, limits.PersonName}}, err
 }
 
-func adding(person store.Person) purpose { return purpose{Kind: "add passkey", Person: person.ID} }
-
-func (c *Console) beginAdding(r *http.Request, person store.Person) (any, error) {
-	return c.askSignature(r.Context(), adding(person))
-}
-
-// addPasskey answers a person's signature with a brief invitation to themselves.
-func (c *Console) addPasskey(r *http.Request, person store.Person) (any, error) {
-	answer, err := Decode[reply](r)
-	if err != nil {
-		return nil, err
-	}
-	_, signed, err := c.checkSignature(r.Context(), adding(person), answer)
-	if err != nil {
-		return nil, err
-	}
-	return c.record(r.Context(), "invitation", invitedRecord{Person: person, By: &person, SignedBy: signed.CredentialID}, limits.ChallengeLife)
-}
-
 type revocation struct {
 	// ID is a person's or a passkey's.
 	ID string `json:"id"`
-	reply
 }
 
-// readRevocation also returns the purpose that ties the signature to what is revoked.
-func (c *Console) readRevocation(r *http.Request, by store.Person) (body revocation, p purpose, err error) {
-	if body, err = Decode[revocation](r); err != nil {
-		return body, p, err
+func (c *Console) checkRevocation(r *http.Request, by store.Person, order revocation) error {
+	people, err := c.Store.People(r.Context())
+	own := slices.ContainsFunc(people, func(m store.Member) bool { return m.ID == by.ID && m.Has(order.ID) })
+	if err == nil && !own && by.Role != store.Owner {
+		return protocol.Refuse(protocol.Forbidden, "Only an owner can revoke what is someone else's.")
 	}
-	people, err := c.store.People(r.Context())
-	if err != nil {
-		return body, p, err
-	}
-	own := slices.ContainsFunc(people, func(m store.Member) bool { return m.ID == by.ID && m.Has(body.ID) })
-	if !own && by.Role != store.Owner {
-		return body, p, protocol.Refuse(protocol.Forbidden, "Only an owner can revoke what is someone else's.")
-	}
-	return body, purpose{Kind: "revoke", Person: by.ID, About: body.ID}, nil
+	return err
 }
 
-func (c *Console) beginRevoking(r *http.Request, by store.Person) (any, error) {
-	_, p, err := c.readRevocation(r, by)
-	if err != nil {
-		return nil, err
-	}
-	return c.askSignature(r.Context(), p)
-}
-
-func (c *Console) revokeAsPerson(r *http.Request, by store.Person) (any, error) {
-	body, p, err := c.readRevocation(r, by)
-	if err != nil {
-		return nil, err
-	}
-	_, signed, err := c.checkSignature(r.Context(), p, body.reply)
-	if err != nil {
-		return nil, err
-	}
-	o := Options{Guardian: c.guardian, Store: c.store}
-	revoked, err := revoke(r.Context(), o, store.Revocation{ID: body.ID, SignedBy: signed.CredentialID}, revokedRecord{By: &by})
+func (c *Console) revokeAsPerson(r *http.Request, order revocation, signed Signature) (any, error) {
+	revoked, err := c.revoke(r.Context(), store.Revocation{ID: order.ID, SignedBy: signed.CredentialID}, revokedRecord{By: &signed.By})
 	switch {
 	case errors.Is(err, store.ErrLastOwner):
 		return nil, protocol.Refuse(protocol.Forbidden, "That would leave no owner. Add another passkey, or enrol another owner, first.")
@@ -109,13 +64,14 @@ func (c *Console) revokeAsPerson(r *http.Request, by store.Person) (any, error) 
 // Revoke removes a passkey or a person without a signature, and puts the reason into the evidence.
 // It needs no Origin.
 func Revoke(ctx context.Context, o Options, what store.Revocation, reason string) (store.Revoked, error) {
-	if reason = strings.TrimSpace(reason); reason == "" || !isLine(reason, limits.RecoveryReason) {
-		return store.Revoked{}, protocol.Refuse(protocol.BadRequest, "Revoking needs a reason: one line of at most %d characters.", limits.RecoveryReason)
+	reason, err := checkedReason("Revoking", reason)
+	if err != nil {
+		return store.Revoked{}, err
 	}
-	return revoke(ctx, o, what, revokedRecord{Reason: reason})
+	return o.revoke(ctx, what, revokedRecord{Reason: reason})
 }
 
-func revoke(ctx context.Context, o Options, what store.Revocation, record revokedRecord) (store.Revoked, error) {
+func (o Options) revoke(ctx context.Context, what store.Revocation, record revokedRecord) (store.Revoked, error) {
 	// Leaving the page must not undo what the evidence already says.
 	ctx = context.WithoutCancel(ctx)
 	return o.Store.Revoke(ctx, what, func(revoked store.Revoked) error {

@@ -1,15 +1,16 @@
 package approval
 
 import (
+	"bytes"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
 	"halfspan/guardian"
-	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows/limits"
@@ -20,18 +21,26 @@ var (
 	requestTemplate = ParsePage(files, "pages/request.html")
 )
 
-type approvalReply struct {
+type approvalOrder struct {
 	// TermsHash is that of the terms on the person's screen, in hex.
 	TermsHash string `json:"termsHash"`
-	reply
+}
+
+// termsHash is nil for what is not hex, which matches no request.
+func (o approvalOrder) termsHash() []byte {
+	hash, err := hex.DecodeString(o.TermsHash)
+	if err != nil {
+		return nil
+	}
+	return hash
 }
 
 func (c *Console) waitingPage(r *http.Request, _ store.Person) (View, error) {
-	requests, err := c.guardian.WaitingApprovals(r.Context())
+	requests, err := c.Guardian.WaitingApprovals(r.Context())
 	if err != nil {
 		return View{}, err
 	}
-	holds, err := c.guardian.Holds(r.Context())
+	holds, err := c.Guardian.Holds(r.Context())
 	return View{waitingTemplate, "Requests", struct {
 		Requests          []guardian.ApprovalRequest
 		Holds             []guardian.Hold
@@ -51,10 +60,14 @@ func (c *Console) waitingNow(r *http.Request, by store.Person) (any, error) {
 }
 
 func (c *Console) requestPage(r *http.Request, _ store.Person) (View, error) {
-	request, err := c.guardian.ApprovalRequest(r.Context(), chi.URLParam(r, "id"))
+	request, err := c.Guardian.ApprovalRequest(r.Context(), chi.URLParam(r, "id"))
 	var hold *guardian.Hold // A pause's hold outlasts a request that is denied, expires or is withdrawn.
 	if err == nil && request.Terms.Pause != nil && request.Status != protocol.ApprovalPending {
-		hold, err = c.findHold(r.Context(), func(h guardian.Hold) bool { return h.Session == request.Terms.Session })
+		var holds []guardian.Hold
+		holds, err = c.Guardian.Holds(r.Context())
+		if i := slices.IndexFunc(holds, func(h guardian.Hold) bool { return h.Session == request.Terms.Session }); i >= 0 {
+			hold = &holds[i]
+		}
 	}
 	return View{requestTemplate, "An agent's request", struct {
 		guardian.ApprovalRequest
@@ -63,44 +76,24 @@ func (c *Console) requestPage(r *http.Request, _ store.Person) (View, error) {
 	}{request, limits.Grant, hold}}, err
 }
 
-// readApproval also returns the purpose that ties the signature to this request and its terms.
-func (c *Console) readApproval(r *http.Request, by store.Person) (body approvalReply, p purpose, err error) {
-	if body, err = Decode[approvalReply](r); err != nil {
-		return body, p, err
-	}
-	request, err := c.guardian.ApprovalRequest(r.Context(), chi.URLParam(r, "id"))
+func (c *Console) checkApproval(r *http.Request, _ store.Person, order approvalOrder) error {
+	request, err := c.Guardian.ApprovalRequest(r.Context(), chi.URLParam(r, "id"))
 	switch {
 	case err != nil:
-		return body, p, err
+		return err
 	case request.Status != protocol.ApprovalPending:
-		return body, p, protocol.Refuse(protocol.ApprovalLapsed, "This request is already %s. Reload the page to see where it stands.", request.Status)
-	case body.TermsHash != hex.EncodeToString(request.TermsHash):
-		return body, p, protocol.Refuse(protocol.TermsChanged, "The terms on your screen are not this request's. Reload the page and read them again.")
+		return protocol.Refuse(protocol.ApprovalLapsed, "This request is already %s. Reload the page to see where it stands.", request.Status)
+	case !bytes.Equal(order.termsHash(), request.TermsHash):
+		return protocol.Refuse(protocol.TermsChanged, "The terms on your screen are not this request's. Reload the page and read them again.")
 	}
-	return body, purpose{Kind: "approve", Person: by.ID, About: request.ID, TermsHash: request.TermsHash}, nil
+	return nil
 }
 
-func (c *Console) beginApproval(r *http.Request, by store.Person) (any, error) {
-	_, p, err := c.readApproval(r, by)
-	if err != nil {
-		return nil, err
-	}
-	return c.askSignature(r.Context(), p)
-}
-
-func (c *Console) approve(r *http.Request, by store.Person) (any, error) {
-	body, p, err := c.readApproval(r, by)
-	if err != nil {
-		return nil, err
-	}
-	signer, signed, err := c.checkSignature(r.Context(), p, body.reply)
-	if err != nil {
-		return nil, err
-	}
-	return struct{}{}, c.guardian.Approve(r.Context(), p.About, evidence.Person{ID: signer.ID, Name: signer.Name}, signed)
+func (c *Console) approve(r *http.Request, _ approvalOrder, signed Signature) (any, error) {
+	return struct{}{}, c.Guardian.Approve(r.Context(), chi.URLParam(r, "id"), Actor(signed.By), signed.Assertion)
 }
 
 // deny takes no signature: saying no must be the easier answer.
 func (c *Console) deny(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.Deny(r.Context(), chi.URLParam(r, "id"), evidence.Person{ID: by.ID, Name: by.Name})
+	return struct{}{}, c.Guardian.Deny(r.Context(), chi.URLParam(r, "id"), Actor(by))
 }

@@ -1,22 +1,20 @@
 package approval
 
 import (
-	"bytes"
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html/template"
 	"io"
 	"io/fs"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"halfspan/guardian/pages"
 	"halfspan/guardian/protocol"
-	"halfspan/guardian/trace"
 	"halfspan/store"
 	"halfspan/workflows/limits"
 )
@@ -36,11 +34,7 @@ type View struct {
 // ParsePage joins an embedded file that defines "main" with the layout, and panics if it is
 // malformed. The file shows outside text with {{template "text" .}} and a time with {{template "time" .}}.
 func ParsePage(fsys fs.FS, name string) *template.Template {
-	layout := template.New("layout.html").Funcs(template.FuncMap{
-		"reveal":  Reveal,
-		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"minutes": func(d time.Duration) int { return int(d.Minutes()) },
-	})
+	layout := pages.New("layout.html").Funcs(template.FuncMap{"minutes": func(d time.Duration) int { return int(d.Minutes()) }})
 	return template.Must(template.Must(layout.ParseFS(files, "pages/layout.html")).ParseFS(fsys, name))
 }
 
@@ -73,7 +67,7 @@ func (c *Console) openPage(pattern string, show func(*http.Request, *store.Perso
 		var view View
 		person, err := c.signedIn(r)
 		if err == nil {
-			err = checkTopLevel(r)
+			err = pages.CheckTopLevel(r)
 		}
 		if err == nil {
 			view, err = show(r, person)
@@ -99,50 +93,42 @@ func (c *Console) openAction(pattern string, act func(http.ResponseWriter, *http
 	})
 }
 
-// render writes nothing unless the whole page is ready: half of the terms must never show.
 func render(w http.ResponseWriter, status int, view View, person *store.Person) error {
-	var page bytes.Buffer
-	err := view.Template.Execute(&page, struct {
+	return pages.Write(w, status, view.Template, struct {
 		View
 		Person *store.Person
 	}{view, person})
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	w.Write(page.Bytes())
-	return nil
 }
 
 func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
-	problem := protocol.AsProblem(err)
+	route, problem := chi.RouteContext(r.Context()).RoutePattern(), protocol.AsProblem(err)
 	if problem == nil {
-		// The pattern stands in for the path, which may hold an invitation.
-		c.log.ErrorContext(r.Context(), "the console failed", "route", chi.RouteContext(r.Context()).RoutePattern(), "error", err)
+		c.Log.ErrorContext(r.Context(), "the console failed", "route", route, "error", err)
 		problem = protocol.Refuse(protocol.Unavailable, "The console cannot do this now. Reload the page in a moment.")
 	}
-	trace.Of(r.Context()).Name = fmt.Sprintf("%.16s %s", r.Method, chi.RouteContext(r.Context()).RoutePattern())
-	trace.Refuse(r.Context(), w.Header(), problem.Code)
-	if r.Method == http.MethodGet && render(w, problem.Status, View{problemTemplate, "Not available", problem}, nil) == nil {
-		return
+	pages.NoteRefusal(w, r, route, problem)
+	if r.Method != http.MethodGet || render(w, problem.Status, View{problemTemplate, "Not available", problem}, nil) != nil {
+		// The usual next step speaks to an agent, so it is left out.
+		(&protocol.Problem{Status: problem.Status, Code: problem.Code, Detail: problem.Detail}).Write(w)
 	}
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(problem.Status)
-	// The usual next step speaks to an agent, so it is left out.
-	_ = json.NewEncoder(w).Encode(protocol.Problem{Status: problem.Status, Code: problem.Code, Detail: problem.Detail})
 }
 
 // Decode reads the JSON body of an Action.
 func Decode[Body any](r *http.Request) (body Body, err error) {
+	err = decode(r, &body)
+	return body, err
+}
+
+// decode reads the one JSON object into each of parts.
+func decode(r *http.Request, parts ...any) error {
 	raw, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return body, protocol.Refuse(protocol.TooLarge, "The console reads at most %d bytes.", limits.ConsoleBody)
+		return protocol.Refuse(protocol.TooLarge, "The console reads at most %d bytes.", limits.ConsoleBody)
 	}
-	if err != nil || json.Unmarshal(raw, &body) != nil {
-		return body, protocol.Refuse(protocol.BadRequest, "The console could not read this. Reload the page and try again.")
+	if err != nil || slices.ContainsFunc(parts, func(part any) bool { return json.Unmarshal(raw, part) != nil }) {
+		return protocol.Refuse(protocol.BadRequest, "The console could not read this. Reload the page and try again.")
 	}
-	return body, nil
+	return nil
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {

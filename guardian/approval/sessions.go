@@ -13,7 +13,7 @@ import (
 
 var (
 	signInTemplate = ParsePage(files, "pages/sign_in.html")
-	signingIn      = purpose{Kind: "sign in"}
+	signingIn      = purpose{Path: "/sign-in"}
 )
 
 // hashToken is all that the database keeps of a session or an invitation.
@@ -49,7 +49,7 @@ func (c *Console) signedIn(r *http.Request) (*store.Person, error) {
 	if token == "" {
 		return nil, nil
 	}
-	person, err := c.store.ConsoleSession(r.Context(), hashToken(token))
+	person, err := c.Store.ConsoleSession(r.Context(), hashToken(token))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
@@ -58,7 +58,7 @@ func (c *Console) signedIn(r *http.Request) (*store.Person, error) {
 
 func (c *Console) startSession(ctx context.Context, w http.ResponseWriter, person store.Person, signedBy []byte) error {
 	token := rand.Text()
-	err := c.store.AddConsoleSession(ctx, hashToken(token), person.ID, signedBy, limits.ConsoleSession, limits.ConsoleSessionsPerPerson)
+	err := c.Store.AddConsoleSession(ctx, hashToken(token), person.ID, signedBy)
 	if err == nil {
 		http.SetCookie(w, c.sessionCookie(token, int(limits.ConsoleSession.Seconds())))
 	}
@@ -74,15 +74,15 @@ func (c *Console) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	person, signed, err := c.checkSignature(r.Context(), signingIn, answer)
+	signed, err := c.checkSignature(r.Context(), signingIn, answer)
 	if err != nil {
 		return nil, err
 	}
-	return person, c.startSession(r.Context(), w, person, signed.CredentialID)
+	return signed.By, c.startSession(r.Context(), w, signed.By, signed.CredentialID)
 }
 
 func (c *Console) signOut(w http.ResponseWriter, r *http.Request) (any, error) {
-	if err := c.store.EndConsoleSession(r.Context(), hashToken(c.sessionToken(r))); err != nil {
+	if err := c.Store.EndConsoleSession(r.Context(), hashToken(c.sessionToken(r))); err != nil {
 		return nil, err
 	}
 	http.SetCookie(w, c.sessionCookie("", -1))

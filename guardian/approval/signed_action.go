@@ -3,38 +3,46 @@ package approval
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"halfspan/guardian/evidence"
 	"halfspan/store"
 )
 
-// An Order is the body of a signed action. Check refuses a bad one before the passkey is asked.
-type Order interface{ Check() error }
+// challengePath follows the path of an action that takes a passkey, and gives its prompt.
+const challengePath = "/challenge"
 
-// SignedAction adds an Action that takes a fresh signature, good only for its own path and order.
-func SignedAction[O Order](c *Console, pattern string, act func(*http.Request, O, evidence.Person) error) {
-	SignedAnswer(c, pattern, func(r *http.Request, order O, by evidence.Person) (any, error) { return struct{}{}, act(r, order, by) })
+// A Signature is a person's, with the passkey's answer that proved it.
+type Signature struct {
+	By store.Person
+	evidence.Assertion
 }
 
-// SignedAnswer is a SignedAction that has something to tell the signer.
-func SignedAnswer[O Order](c *Console, pattern string, act func(*http.Request, O, evidence.Person) (any, error)) {
-	read := func(r *http.Request, path string, by store.Person) (order O, answer reply, p purpose, err error) {
-		body, err := Decode[struct {
-			reply
-			Order O `json:"order"`
-		}](r)
-		if err == nil {
-			err = body.Order.Check()
+// Actor is a person as the evidence names them.
+func Actor(p store.Person) evidence.Person { return evidence.Person{ID: p.ID, Name: p.Name} }
+
+// SignedAction adds an Action that takes a fresh signature by the signed-in person, good once, and only
+// for its own path and order. The order is the JSON body, less the passkey's answer. check, if there
+// is one, runs before the passkey is asked, and again before its answer is taken.
+func SignedAction[Order any](c *Console, pattern string,
+	check func(*http.Request, store.Person, Order) error, act func(*http.Request, Order, Signature) (any, error),
+) {
+	read := func(r *http.Request, path string, by store.Person) (order Order, answer reply, p purpose, err error) {
+		if err = decode(r, &order, &answer); err == nil && check != nil {
+			err = check(r, by, order)
 		}
 		if err != nil {
 			return order, answer, p, err
 		}
-		about, err := json.Marshal(body.Order)
-		return body.Order, body.reply, purpose{Kind: path, Person: by.ID, About: string(about)}, err
+		p = purpose{Path: path, Person: by.ID}
+		if approving, ok := any(order).(approvalOrder); ok {
+			p.TermsHash = approving.termsHash()
+		}
+		p.Order, err = json.Marshal(order)
+		return order, answer, p, err
 	}
-	const challenge = "/challenge"
-	c.Action(pattern+challenge, func(r *http.Request, by store.Person) (any, error) {
-		_, _, p, err := read(r, r.URL.Path[:len(r.URL.Path)-len(challenge)], by)
+	c.Action(pattern+challengePath, func(r *http.Request, by store.Person) (any, error) {
+		_, _, p, err := read(r, strings.TrimSuffix(r.URL.Path, challengePath), by)
 		if err != nil {
 			return nil, err
 		}
@@ -45,10 +53,10 @@ func SignedAnswer[O Order](c *Console, pattern string, act func(*http.Request, O
 		if err != nil {
 			return nil, err
 		}
-		signer, _, err := c.checkSignature(r.Context(), p, answer)
+		signature, err := c.checkSignature(r.Context(), p, answer)
 		if err != nil {
 			return nil, err
 		}
-		return act(r, order, evidence.Person{ID: signer.ID, Name: signer.Name})
+		return act(r, order, signature)
 	})
 }

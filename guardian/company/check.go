@@ -65,8 +65,7 @@ func (c Client) Check(ctx context.Context, method, path string, login http.Heade
 
 	answer := Answer{Facts: map[string]string{}}
 	var ok bool
-	answer.Subject, ok = scalar(reply.Subject)
-	if !ok || answer.Subject == "" || len(answer.Subject) > limits.Subject || strings.ContainsFunc(answer.Subject, unicode.IsControl) {
+	if answer.Subject, ok = subject(reply.Subject); !ok {
 		return Answer{}, errors.New("its answer names no usable subject")
 	}
 	for name, raw := range reply.Facts {
@@ -111,6 +110,13 @@ func (c Client) call(ctx context.Context, method, path string, header http.Heade
 		err = fmt.Errorf("its answer, with status %d, is not the expected JSON within %d bytes", response.StatusCode, limits.CompanyAnswer)
 	}
 	return response.StatusCode, err
+}
+
+// subject takes no boolean: false is how some applications say nobody, and every stranger would share it.
+func subject(raw json.RawMessage) (name string, ok bool) {
+	name, ok = scalar(raw)
+	return name, ok && string(raw) != "true" && string(raw) != "false" &&
+		strings.TrimSpace(name) != "" && len(name) <= limits.Subject && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // scalar returns a string's text, or a number or boolean exactly as it was written.

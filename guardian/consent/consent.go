@@ -3,17 +3,18 @@
 package consent
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"log/slog"
 	"mime"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"halfspan/guardian"
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/intake"
+	"halfspan/guardian/pages"
 	"halfspan/guardian/protocol"
 	"halfspan/workflows/limits"
 )
@@ -75,16 +76,10 @@ var errSupervised = protocol.Refuse(protocol.Forbidden, "Only a person can use t
 
 // checkVisit lets through only a page that the person has before them, and its own forms.
 func checkVisit(r *http.Request) error {
-	dest := r.Header.Get("Sec-Fetch-Dest")
-	switch {
-	case r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodPost:
+	if r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodPost {
 		return protocol.Refuse(protocol.BadRequest, "This page takes only GET and POST.")
-	case dest != "" && dest != "document":
-		return protocol.Refuse(protocol.CrossSite, "This page cannot be framed or fetched by a script. Open it in its own tab.")
-	case new(http.CrossOriginProtection).Check(r) != nil:
-		return protocol.Refuse(protocol.CrossSite, "Another site cannot answer for you. Nothing has changed.")
 	}
-	return nil
+	return cmp.Or(pages.CheckTopLevel(r), pages.CheckSameOrigin(r))
 }
 
 // readFields returns a POST's form, and otherwise the query.
@@ -126,12 +121,12 @@ func (p Page) act(r *http.Request, fields url.Values, subject string, asked guar
 	}
 	switch {
 	case fields.Has("revoke"):
-		if err := p.Guardian.RevokeDelegation(r.Context(), about, evidence.Person{ID: "subject", Name: subject}); err != nil {
+		if err := p.Guardian.RevokeDelegation(r.Context(), about, evidence.Subject(subject)); err != nil {
 			return view{}, err
 		}
 		return p.list(r, subject, "Revoked. The agent can no longer use that permission.")
 	case fields.Has("decline"):
-		return view{Page: "declined", Title: "Declined", Subject: subject}, nil
+		return view{Page: "declined", Title: "Declined", Subject: subject}, p.Site.Decline(r.Context(), about, subject)
 	}
 	allowed := view{Page: "allowed", Title: "Allowed", Subject: subject, Terms: []terms{p.terms(asked, subject, asked.ID)}}
 	return allowed, p.Site.Consent(r.Context(), about, subject)
@@ -140,8 +135,10 @@ func (p Page) act(r *http.Request, fields url.Values, subject string, asked guar
 func (p Page) list(r *http.Request, subject, news string) (view, error) {
 	own, err := p.Guardian.Delegations(r.Context(), p.Site.File.Origin.String(), subject)
 	v := view{Page: "list", Title: "Agents that act for you", Subject: subject, News: news}
-	for _, d := range slices.DeleteFunc(own, func(d guardian.Delegation) bool { return d.Revoked || time.Now().After(d.Until) }) {
-		v.Terms = append(v.Terms, p.terms(d, subject, d.ID))
+	for _, d := range own {
+		if d.InForce(time.Now()) {
+			v.Terms = append(v.Terms, p.terms(d, subject, d.ID))
+		}
 	}
 	return v, err
 }

@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"halfspan/e2e/rig"
 	"halfspan/guardian/consent"
 	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
+	"halfspan/store/storetest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -128,8 +130,8 @@ func TestAPersonConsentsOnceAndRevokes(t *testing.T) {
 	first, second := s.signIn("first"), s.signIn("second")
 	text, err := consent.Give(t.Context(), &http.Client{Jar: first.Jar}, s.link)
 	rig.Must(t, err)
-	wantText(t, text, agentName, "Signed in as first", "pay: Pay a bill.", "moves money", "Limited below: amount, payee.", "rules: memo.",
-		"amount: at most 50.00", "only Water or GasU+202E", "at most 200.00 over all calls", " UTC")
+	wantText(t, text, agentName, "Signed in as first", "pay\nPay a bill.", "moves money", "amount At most 50.00 in each call", "The site allows 0.01 to 500",
+		"payee Only Water or GasU+202E", "memo The agent's choice", "In total amount at most 200.00 over all calls", " UTC")
 	s.wantInForce("first")
 	_, err = consent.Give(t.Context(), &http.Client{Jar: second.Jar}, s.link)
 	rig.Refused(t, err, protocol.ApprovalLapsed)
@@ -142,13 +144,50 @@ func TestAPersonConsentsOnceAndRevokes(t *testing.T) {
 	s.wantInForce("")
 }
 
-func TestDecliningGivesNothing(t *testing.T) {
+func (s scene) agent() *protocol.Agent { return protocol.NewClient(s.Origin, nil).Agent(s.credential) }
+
+func (s scene) rule(delegation string) protocol.Ruling {
+	s.t.Helper()
+	ruling, err := s.agent().Decide(s.t.Context(), protocol.Call{Operation: "pay", Delegation: delegation})
+	rig.Must(s.t, err)
+	return ruling
+}
+
+func TestDecliningSpendsTheLinkAndTellsTheAgent(t *testing.T) {
 	s := start(t)
-	first := s.signIn("first")
-	form := s.form(first, s.target)
-	form.Body += "&decline=yes"
-	wantText(t, first.Send(form).Body, "given nothing")
+	first, asked := s.signIn("first"), s.rule("").Next
+	allow := s.form(first, strings.TrimPrefix(asked.URL, s.Origin))
+	decline := allow
+	decline.Body += "&decline=yes"
+	wantText(t, first.Send(decline).Body, "given nothing")
+	s.wantRefused("allowing it after all", first.Send(allow), protocol.ApprovalLapsed)
 	s.wantInForce("")
+	if got := s.rule(asked.Delegation); got.Decision != protocol.Deny || got.Code != protocol.ApprovalRefused {
+		t.Errorf("the agent is told %+v", got)
+	}
+	if got := s.rule(""); got.Decision != protocol.NeedsConsent {
+		t.Errorf("asking anew gave %+v", got)
+	}
+	wantText(t, s.Evidence(), `"status":"declined"`)
+}
+
+func TestALinkThatSetsNoBoundsSaysSoAndLastsADay(t *testing.T) {
+	s := start(t)
+	asked := s.rule("").Next
+	text, err := consent.Give(t.Context(), &http.Client{Jar: s.signIn("first").Jar}, asked.URL)
+	rig.Must(t, err)
+	wantText(t, text, "amount The agent's choice The site allows 0.01 to 500", "again and again, without asking anyone")
+	before := s.rule(asked.Delegation).Decision
+	storetest.Advance(t, s.DatabaseURL, 24*time.Hour)
+	if after := s.rule(asked.Delegation).Decision; before != protocol.NeedsInput || after != protocol.NeedsConsent {
+		t.Errorf("the decision is %s, and a day later %s", before, after)
+	}
+}
+
+func TestAScopeThatWouldBreakTheListsIsRefused(t *testing.T) {
+	s := start(t)
+	_, err := s.agent().AskConsent(t.Context(), protocol.Scope{Operations: []string{"pay"}, Bounds: map[string]protocol.Bound{"payee": {OneOf: []string{"Gas\x00"}}}})
+	rig.Refused(t, err, protocol.BadRequest)
 }
 
 func TestTheSignedOutAreAskedToSignIn(t *testing.T) {

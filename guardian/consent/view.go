@@ -1,20 +1,17 @@
 package consent
 
 import (
-	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"net/http"
 	"slices"
-	"strings"
 
 	"halfspan/guardian"
-	"halfspan/guardian/approval"
+	"halfspan/guardian/pages"
 	"halfspan/guardian/protocol"
-	"halfspan/guardian/trace"
+	"halfspan/workflows"
 )
 
 var (
@@ -23,27 +20,13 @@ var (
 	//go:embed page.css
 	pageCSS string
 
-	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-		"reveal": approval.Reveal,
-		"words":  func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"join":   strings.Join,
-		"path":   func() string { return protocol.ConsentPath },
-		"style":  func() template.CSS { return template.CSS(pageCSS) }, //nolint:gosec // It is an embedded file.
+	pageTemplate = template.Must(pages.New("page").Funcs(template.FuncMap{
+		"path":  func() string { return protocol.ConsentPath },
+		"style": func() template.CSS { return template.CSS(pageCSS) }, //nolint:gosec // It is an embedded file.
 	}).Parse(pageHTML))
 
 	styleHash = sha256.Sum256([]byte(pageCSS))
-	headers   = map[string]string{
-		"Content-Type": "text/html; charset=utf-8",
-		"Content-Security-Policy": "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
-			"'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-		"Cache-Control":          "no-store",
-		"X-Content-Type-Options": "nosniff",
-		"X-Frame-Options":        "DENY",
-		"Referrer-Policy":        "same-origin",
-		// A script of the application's must not reach into a window that it opened here.
-		"Cross-Origin-Opener-Policy":   "same-origin",
-		"Cross-Origin-Resource-Policy": "same-origin",
-	}
+	ownStyle  = "style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
 )
 
 type view struct {
@@ -61,19 +44,32 @@ type terms struct {
 	CSRF      string
 }
 
-// An operation says which of its inputs are limited, since a bound on a name that it lacks limits nothing.
+// An operation has the limits that really hold for it: a bound on a name that it lacks limits nothing.
 type operation struct {
-	protocol.Operation
-	Limited, Free []string
+	Name, Description string
+	Effects           []string
+	Inputs            []input
+	// Budget is the delegation's, and SiteBudgets are those that the site keeps for each user.
+	Budget           *protocol.Allowance
+	SiteBudgets      []workflows.Budget
+	Writes, Approval bool
 }
 
-func describe(op protocol.Operation, scope protocol.Scope) operation {
-	described := operation{Operation: op}
+type input struct {
+	Name string
+	protocol.Bound
+	SiteBounds string
+}
+
+func describe(op *workflows.Operation, scope protocol.Scope) operation {
+	described := operation{
+		Name: op.Name, Description: op.Description, Effects: op.Effects, Writes: op.Request.Method != http.MethodGet, Approval: op.Approval != nil,
+		SiteBudgets: slices.DeleteFunc(slices.Clone(op.Budgets), func(b workflows.Budget) bool { return b.By == workflows.BySite }),
+	}
 	for _, in := range op.Inputs {
-		if _, bounded := scope.Bounds[in.Name]; bounded || scope.Budget != nil && scope.Budget.Sum == in.Name {
-			described.Limited = append(described.Limited, in.Name)
-		} else {
-			described.Free = append(described.Free, in.Name)
+		described.Inputs = append(described.Inputs, input{in.Name, scope.Bounds[in.Name], in.Bounds()})
+		if scope.Budget != nil && scope.Budget.Sum == in.Name {
+			described.Budget = scope.Budget
 		}
 	}
 	return described
@@ -81,34 +77,26 @@ func describe(op protocol.Operation, scope protocol.Scope) operation {
 
 func (p Page) terms(d guardian.Delegation, subject, about string) terms {
 	t := terms{Delegation: d, CSRF: p.Site.FormToken(subject, about)}
-	published := p.Site.Manifest().Operations
 	// In order and once each, so that an agent cannot bury one among repeats of another.
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(d.Operations))) {
-		op := protocol.Operation{Name: name, Description: "The site does not offer this now."}
-		if i := slices.IndexFunc(published, func(o protocol.Operation) bool { return o.Name == name }); i >= 0 {
-			op = published[i]
+		described := operation{Name: name, Description: "The site does not offer this now."}
+		if op := p.Site.File.Operations[name]; op != nil && op.Call != nil {
+			described = describe(op, d.Scope)
 		}
-		t.Described = append(t.Described, describe(op, d.Scope))
+		t.Described = append(t.Described, described)
 	}
 	return t
 }
 
-// render writes nothing unless the whole page is ready: half of the terms must never show.
 func (p Page) render(w http.ResponseWriter, r *http.Request, v view) {
-	v.Site = p.Site.File.Name
-	var page bytes.Buffer
-	if err := pageTemplate.Execute(&page, v); err != nil {
+	pages.Protect(w.Header(), ownStyle)
+	w.Header().Set("Referrer-Policy", "same-origin") // Under no-referrer, a form's POST would not name its origin.
+	status := http.StatusOK
+	if v.Site = p.Site.File.Name; v.Problem != nil {
+		status = v.Problem.Status
+		pages.NoteRefusal(w, r, protocol.ConsentPath, v.Problem)
+	}
+	if err := pages.Write(w, status, pageTemplate, v); err != nil {
 		protocol.ProblemFor(r.Context(), p.Log, err).Write(w)
-		return
 	}
-	for name, value := range headers {
-		w.Header().Set(name, value)
-	}
-	if v.Problem != nil {
-		trace.Of(r.Context()).Name = fmt.Sprintf("%.16s %s", r.Method, protocol.ConsentPath)
-		trace.Refuse(r.Context(), w.Header(), v.Problem.Code)
-		v.Problem.Mark(w.Header())
-		w.WriteHeader(v.Problem.Status)
-	}
-	w.Write(page.Bytes())
 }

@@ -11,7 +11,6 @@ import (
 
 	"halfspan/guardian"
 	"halfspan/guardian/approval"
-	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows/limits"
@@ -41,7 +40,7 @@ func (c console) agentsPage(r *http.Request) (approval.View, error) {
 	}
 	inForce := map[string][]guardian.Delegation{}
 	for _, d := range delegations {
-		if !d.Revoked && time.Now().Before(d.Until) {
+		if d.InForce(time.Now()) {
 			inForce[d.Agent] = append(inForce[d.Agent], d)
 		}
 	}
@@ -63,37 +62,32 @@ type registration struct {
 	Name string `json:"name"`
 }
 
-func (o registration) Check() error {
-	if strings.TrimSpace(o.Name) == "" {
+func checkRegistration(r *http.Request, by store.Person, order registration) error {
+	if strings.TrimSpace(order.Name) == "" {
 		return protocol.Refuse(protocol.BadRequest, "Give the agent a name. People see it when they are asked to consent.")
 	}
-	return o.siteOrder.Check()
+	return checkSite(r, by, order.siteOrder)
 }
-
-// A rotation is empty, since its signed path names the agent.
-type rotation struct{}
-
-func (rotation) Check() error { return nil }
 
 type issued struct {
 	ID         string `json:"id"`
 	Credential string `json:"credential"`
 }
 
-func (c console) registerAgent(r *http.Request, order registration, by evidence.Person) (any, error) {
-	agent, credential, err := c.guardian.RegisterAgent(r.Context(), order.Origin, order.Name, by)
+func (c console) registerAgent(r *http.Request, order registration, signed approval.Signature) (any, error) {
+	agent, credential, err := c.guardian.RegisterAgent(r.Context(), order.Origin, order.Name, approval.Actor(signed.By))
 	return issued{agent.ID, credential}, err
 }
 
-func (c console) rotateAgent(r *http.Request, _ rotation, by evidence.Person) (any, error) {
-	credential, err := c.guardian.RotateAgent(r.Context(), chi.URLParam(r, "id"), by)
+func (c console) rotateAgent(r *http.Request, _ struct{}, signed approval.Signature) (any, error) {
+	credential, err := c.guardian.RotateAgent(r.Context(), chi.URLParam(r, "id"), approval.Actor(signed.By))
 	return issued{chi.URLParam(r, "id"), credential}, err
 }
 
 func (c console) revokeAgent(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.RevokeAgent(r.Context(), chi.URLParam(r, "id"), actor(by))
+	return struct{}{}, c.guardian.RevokeAgent(r.Context(), chi.URLParam(r, "id"), approval.Actor(by))
 }
 
 func (c console) revokeDelegation(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.RevokeDelegation(r.Context(), chi.URLParam(r, "id"), actor(by))
+	return struct{}{}, c.guardian.RevokeDelegation(r.Context(), chi.URLParam(r, "id"), approval.Actor(by))
 }

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"halfspan/guardian"
 	"halfspan/guardian/approval"
-	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 )
@@ -45,34 +42,17 @@ func New(o approval.Options) (*approval.Console, error) {
 		"/sites/workflows":            c.workflowsPage,
 		"/sites/rehearsal":            c.rehearsalPage,
 	} {
-		host.Page(pattern, func(r *http.Request, _ store.Person) (approval.View, error) {
-			if err := checkAddress(r); err != nil {
-				return approval.View{}, err
-			}
-			return show(r)
-		})
+		host.Page(pattern, func(r *http.Request, _ store.Person) (approval.View, error) { return show(r) })
 	}
 	host.Action("/sessions/{id}/terminate", c.terminate)
 	host.Action("/sites/stop", c.stopSite)
-	approval.SignedAction(host, "/sites/resume", c.resumeSite)
-	approval.SignedAction(host, "/dispatches/{id}/settle", c.settle)
+	approval.SignedAction(host, "/sites/resume", checkSite, c.resumeSite)
+	approval.SignedAction(host, "/dispatches/{id}/settle", checkSettlement, c.settle)
 	host.Action("/agents/{id}/revoke", c.revokeAgent)
 	host.Action("/delegations/{id}/revoke", c.revokeDelegation)
-	approval.SignedAnswer(host, "/agents/register", c.registerAgent)
-	approval.SignedAnswer(host, "/agents/{id}/rotate", c.rotateAgent)
+	approval.SignedAction(host, "/agents/register", checkRegistration, c.registerAgent)
+	approval.SignedAction(host, "/agents/{id}/rotate", nil, c.rotateAgent)
 	return host, nil
-}
-
-// checkAddress refuses what PostgreSQL would not take as text.
-func checkAddress(r *http.Request) error {
-	texts := []string{r.URL.Path}
-	for _, values := range r.URL.Query() {
-		texts = append(texts, values...)
-	}
-	if text := strings.Join(texts, " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return protocol.Refuse(protocol.BadRequest, "This address holds something that is not text. Go back and type it again.")
-	}
-	return nil
 }
 
 // place reads a position in a session's evidence from the query.
@@ -98,5 +78,3 @@ func missing(err error, what string) error {
 	}
 	return err
 }
-
-func actor(p store.Person) evidence.Person { return evidence.Person{ID: p.ID, Name: p.Name} }

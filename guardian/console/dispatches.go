@@ -5,12 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-chi/chi/v5"
 
 	"halfspan/guardian/approval"
-	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 	"halfspan/workflows/limits"
@@ -28,7 +26,7 @@ func (c console) dispatchesPage(r *http.Request) (view approval.View, err error)
 		Next       string
 		Settled    bool
 		NoteLimit  int
-	}{Settled: r.URL.Query().Has("settled"), NoteLimit: limits.ConsoleNote}
+	}{Settled: r.URL.Query().Has("settled"), NoteLimit: limits.Explanation}
 	dispatches, err := c.guardian.UncertainDispatches(r.Context())
 	if err != nil {
 		return view, err
@@ -54,16 +52,16 @@ type settlement struct {
 	Note    string           `json:"note"`
 }
 
-func (s settlement) Check() error {
+func checkSettlement(_ *http.Request, _ store.Person, s settlement) error {
 	switch {
 	case s.Outcome != protocol.Succeeded && s.Outcome != protocol.Failed:
 		return protocol.Refuse(protocol.BadRequest, "Say whether it went through or did not.")
-	case strings.TrimSpace(s.Note) == "" || utf8.RuneCountInString(s.Note) > limits.ConsoleNote:
-		return protocol.Refuse(protocol.BadRequest, "Write how you know, in at most %d characters. The note goes into the evidence.", limits.ConsoleNote)
+	case strings.TrimSpace(s.Note) == "" || len(s.Note) > limits.Explanation:
+		return protocol.Refuse(protocol.BadRequest, "Write how you know, in at most %d bytes. The note goes into the evidence.", limits.Explanation)
 	}
 	return nil
 }
 
-func (c console) settle(r *http.Request, s settlement, by evidence.Person) error {
-	return c.guardian.Settle(r.Context(), chi.URLParam(r, "id"), s.Outcome, by, strings.TrimSpace(s.Note))
+func (c console) settle(r *http.Request, s settlement, signed approval.Signature) (any, error) {
+	return struct{}{}, c.guardian.Settle(r.Context(), chi.URLParam(r, "id"), s.Outcome, approval.Actor(signed.By), strings.TrimSpace(s.Note))
 }

@@ -65,8 +65,5 @@ func (c console) sessionPage(r *http.Request) (view approval.View, err error) {
 }
 
 func (c console) terminate(r *http.Request, by store.Person) (any, error) {
-	if err := checkAddress(r); err != nil {
-		return nil, err
-	}
-	return struct{}{}, c.guardian.TerminateAs(r.Context(), chi.URLParam(r, "id"), "Terminated in the console by "+by.Name+".", actor(by))
+	return struct{}{}, c.guardian.TerminateAs(r.Context(), chi.URLParam(r, "id"), "Terminated in the console by "+by.Name+".", approval.Actor(by))
 }

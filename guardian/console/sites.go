@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"html/template"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"halfspan/guardian"
 	"halfspan/guardian/approval"
-	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store"
 )
@@ -55,11 +55,6 @@ func (b budgetUse) Title() string {
 	return strings.ReplaceAll(strings.TrimSuffix(b.Name, ":"+b.Per.String()+":"+b.By), ":", " ")
 }
 
-// Period is 24h where a duration would print 24h0m0s.
-func (b budgetUse) Period() string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(b.Per.String())
-}
-
 func (c console) budgetsPage(r *http.Request) (approval.View, error) {
 	return c.bySite(budgetsTemplate, "Budgets", func(s *guardian.Site) (any, error) {
 		budgets, err := s.Budgets(r.Context())
@@ -87,23 +82,21 @@ type siteOrder struct {
 	Origin string `json:"origin"`
 }
 
-func (o siteOrder) Check() error {
-	if o.Origin == "" {
+func checkSite(_ *http.Request, _ store.Person, order siteOrder) error {
+	if address, err := url.Parse(order.Origin); err != nil || address.Host == "" {
 		return protocol.Refuse(protocol.BadRequest, "No site was named. Reload the page and try again.")
 	}
 	return nil
 }
 
 func (c console) stopSite(r *http.Request, by store.Person) (any, error) {
-	body, err := approval.Decode[struct {
-		Order siteOrder `json:"order"`
-	}](r)
-	if err = cmp.Or(err, body.Order.Check()); err != nil {
+	order, err := approval.Decode[siteOrder](r)
+	if err = cmp.Or(err, checkSite(r, by, order)); err != nil {
 		return nil, err
 	}
-	return struct{}{}, c.guardian.StopSite(r.Context(), body.Order.Origin, true, actor(by))
+	return struct{}{}, c.guardian.StopSite(r.Context(), order.Origin, true, approval.Actor(by))
 }
 
-func (c console) resumeSite(r *http.Request, order siteOrder, by evidence.Person) error {
-	return c.guardian.StopSite(r.Context(), order.Origin, false, by)
+func (c console) resumeSite(r *http.Request, order siteOrder, signed approval.Signature) (any, error) {
+	return struct{}{}, c.guardian.StopSite(r.Context(), order.Origin, false, approval.Actor(signed.By))
 }

@@ -2,11 +2,15 @@ package evidence
 
 import "crypto/sha256"
 
-// A Person is an owner or admin, by the name on their invitation.
+// A Person is whoever answered or ordered something: an owner or admin by the name on their invitation,
+// a subject, or an account on the command line.
 type Person struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 }
+
+// Subject is a site's own user, as the application names them.
+func Subject(name string) Person { return Person{ID: "subject", Name: name} }
 
 // An Assertion is a passkey's signature, with all that is needed to check it offline.
 type Assertion struct {

@@ -15,6 +15,9 @@ import (
 // Version is the record format's version.
 const Version = 1
 
+// AdminSession names the chain of what operators and subjects did.
+const AdminSession = "admin"
+
 // A Kind says what a record is of.
 type Kind string
 
@@ -37,6 +40,7 @@ const (
 
 	Agent      Kind = "agent"
 	Delegation Kind = "delegation"
+	Enrolment  Kind = "enrolment"
 )
 
 // A Record is one event. Data is its kind's own type when written, and raw JSON when read.
@@ -64,14 +68,15 @@ const (
 )
 
 // Append chains the record to the head, and returns its line. The hash is of the line's own bytes
-// up to its last member, so a verifier needs no canonical JSON.
+// up to its last member, so a verifier needs no canonical JSON. The line is Printable, and raw JSON
+// in it keeps its bytes only if it was Printable already.
 func (h *Head) Append(r Record[any]) []byte {
 	r.Version, r.Seq, r.Prev = Version, h.Seq+1, h.Hash
 	encoded := bytes.NewBuffer(make([]byte, 0, usualLine))
 	if err := json.NewEncoder(encoded).Encode(&r); err != nil {
 		panic(fmt.Errorf("a %s record does not encode: %w", r.Kind, err))
 	}
-	line := bytes.TrimSuffix(encoded.Bytes(), []byte("}\n"))
+	line := Printable(bytes.TrimSuffix(encoded.Bytes(), []byte("}\n")))
 	sum := sha256.Sum256(line)
 	h.Seq, h.Hash = r.Seq, hex.EncodeToString(sum[:])
 	return append(line, hashMember+h.Hash+`"}`...)

@@ -37,6 +37,8 @@ type Summary struct {
 	Checkpoints int64     `json:"checkpoints"`
 	Pruned      int64     `json:"pruned"`
 	Keys        []string  `json:"keys"`
+	// Enrolled means that the export has the administrative chain, and that chain enrols each approver's passkey.
+	Enrolled bool `json:"passkeys_enrolled"`
 }
 
 // A Fault is the first place at which an export does not hold.
@@ -66,11 +68,13 @@ type verifier struct {
 	prev         string // its hash
 	awaited      []SessionHead
 	chains       map[string]*chain
+	passkeys     passkeys
 }
 
 // Verify reads an export once. The error is a *Fault if the export could be read and does not hold.
 func Verify(export io.Reader, trust Trust) (Summary, error) {
 	v := &verifier{trusted: trust.Keys, digest: sha256.New(), chains: map[string]*chain{}}
+	v.passkeys = passkeys{map[passkey]bool{}, map[passkey]*Fault{}}
 	if trust.Checkpoint != nil {
 		if err := v.keep(trust.Checkpoint); err != nil {
 			return Summary{}, fmt.Errorf("the kept checkpoint cannot be used: %w", err)
@@ -193,6 +197,11 @@ func (v *verifier) end(st statement) *Fault {
 		return v.fault("the closing line was signed for other lines: a checkpoint was dropped with its records, or it is another export's")
 	case v.kept != nil:
 		return v.missesKept()
+	}
+	if v.Enrolled = v.chains[AdminSession] != nil; v.Enrolled {
+		if fault := v.passkeys.unenrolled(); fault != nil {
+			return fault
+		}
 	}
 	v.ended = true
 	return nil

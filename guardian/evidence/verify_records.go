@@ -54,10 +54,8 @@ func (v *verifier) record(line []byte) *Fault {
 	case r.Seq >= signed.Seq && hash != signed.Hash:
 		return v.fault("record %d is not the one that checkpoint %d signed: it or those before it were rewritten", r.Seq, v.number)
 	}
-	if r.Kind == Approval {
-		if err := v.approval(c, r); err != nil {
-			return v.fault("%s", err)
-		}
+	if err := v.content(c, r); err != nil {
+		return v.fault("%s", err)
 	}
 	if c.Head = (Head{r.Seq, hash}); r.Seq == 1 {
 		v.Sessions++
@@ -68,12 +66,24 @@ func (v *verifier) record(line []byte) *Fault {
 	return nil
 }
 
+// content checks the kinds of record that say more than the guardian's own word.
+func (v *verifier) content(c *chain, r Record[json.RawMessage]) error {
+	switch {
+	case r.Kind == Approval:
+		return v.approval(c, r)
+	case r.Kind == Enrolment && r.Session == AdminSession:
+		return v.passkeys.noteEnrolment(r.Data)
+	}
+	return nil
+}
+
 func (v *verifier) approval(c *chain, r Record[json.RawMessage]) error {
 	var data struct {
 		ID        string          `json:"id"`
 		Status    string          `json:"status"`
 		Terms     json.RawMessage `json:"terms"`
 		TermsHash []byte          `json:"terms_hash"`
+		Person    Person          `json:"person"`
 		Assertion *Assertion      `json:"assertion"`
 	}
 	if json.Unmarshal(r.Data, &data) != nil {
@@ -96,6 +106,7 @@ func (v *verifier) approval(c *chain, r Record[json.RawMessage]) error {
 		} else if err := data.Assertion.Verify(c.asked.termsHash); err != nil {
 			return err
 		}
+		v.noteUse(passkey{data.Person, string(data.Assertion.PublicKey)})
 		v.Approvals++
 	}
 	if c.asked != nil && c.asked.id == data.ID {

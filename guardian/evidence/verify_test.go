@@ -122,6 +122,20 @@ func TestTheGuardiansKeyCannotStandInForAPasskey(t *testing.T) {
 	}
 }
 
+func TestALineIsSafeForATerminalAndKeepsItsMeaning(t *testing.T) {
+	t.Parallel()
+	const text = "Zoë\x1b[2J\u009b2J\x7f\u202e\U000e0041\\"
+	quoted, _ := json.Marshal(text)
+	line := new(Head).Append(Record[any]{Data: []any{text, json.RawMessage("\t" + string(quoted) + "\n")}})
+	var read Record[[]string]
+	err := json.Unmarshal(line, &read)
+	body, hash, _ := cutLast(line, hashMember, 64)
+	if err != nil || !slices.Equal(read.Data, []string{text, text}) || hash != hashOf(body) ||
+		strings.Count(string(line), `"Zoë\u001b[2J\u009b2J\u007f\u202e\udb40\udc41\\"`) != 2 {
+		t.Errorf("%q reads as %q, %v", line, read.Data, err)
+	}
+}
+
 // FuzzVerify holds that, under the frozen keys, nothing but the frozen lines verifies.
 func FuzzVerify(f *testing.F) {
 	f.Add([]byte(frozen))

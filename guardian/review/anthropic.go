@@ -30,7 +30,7 @@ func (p anthropicProvider) complete(ctx context.Context, instructions, question 
 		Model: p.model, MaxTokens: limits.ModelTokens,
 		System:       []anthropic.TextBlockParam{{Text: instructions, CacheControl: anthropic.NewCacheControlEphemeralParam()}},
 		Messages:     []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(question))},
-		OutputConfig: anthropic.OutputConfigParam{Format: anthropic.JSONOutputFormatParam{Schema: schema}},
+		OutputConfig: anthropic.OutputConfigParam{Format: anthropic.JSONOutputFormatParam{Schema: schema(false)}}, // Its API lacks maxLength.
 	})
 	if failure, ok := errors.AsType[*anthropic.Error](err); ok {
 		return c, unreachable(failure.StatusCode)

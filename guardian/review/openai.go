@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 
@@ -24,7 +25,7 @@ func newOpenAI(settings *workflows.Review, key string) openAIProvider {
 }
 
 func (p openAIProvider) complete(ctx context.Context, instructions, question string) (c completion, err error) {
-	encoded, err := json.Marshal(schema)
+	encoded, err := json.Marshal(schema(!strings.HasPrefix(p.model, "ft:"))) // OpenAI's fine-tuned models lack maxLength.
 	if err != nil {
 		return c, err
 	}

@@ -126,10 +126,17 @@ func (p *Panel) read(text string) (Opinion, error) {
 	return Opinion{Verdict: answer.Verdict, Reason: clip(answer.Reason, limits.ModelReason), Model: p.settings.Model, PolicyHash: p.policyHash}, nil
 }
 
-// schema puts the reason first, so that a model gives its grounds before its verdict.
-var schema = map[string]any{
-	"type": "object", "additionalProperties": false, "required": []string{"reason", "verdict"},
-	"properties": map[string]any{"reason": map[string]any{"type": "string"}, "verdict": map[string]any{"type": "string", "enum": verdicts}},
+// schema puts the reason first, so that a model gives its grounds before its verdict. enforceLength
+// keeps one that rambles from running out of time, but a server that lacks maxLength refuses the call.
+func schema(enforceLength bool) map[string]any {
+	reason := map[string]any{"type": "string", "description": fmt.Sprintf("One sentence of at most %d characters.", limits.ModelReason)}
+	if enforceLength {
+		reason["maxLength"] = limits.ModelReason
+	}
+	return map[string]any{
+		"type": "object", "additionalProperties": false, "required": []string{"reason", "verdict"},
+		"properties": map[string]any{"reason": reason, "verdict": map[string]any{"type": "string", "enum": verdicts}},
+	}
 }
 
 var errUnfinished = errors.New("it refused, or its answer was cut off")

@@ -93,24 +93,3 @@ func (r *Request) Log(ctx context.Context, log *slog.Logger) {
 	}
 	log.LogAttrs(ctx, slog.LevelInfo, message, attrs...)
 }
-
-// WithIDs returns a logger that adds request_id to each line logged with a request's context.
-func WithIDs(log *slog.Logger) *slog.Logger { return slog.New(identifying{log.Handler()}) }
-
-type identifying struct{ slog.Handler }
-
-func (h identifying) Handle(ctx context.Context, line slog.Record) error {
-	if r, ok := ctx.Value(key{}).(*Request); ok {
-		line = line.Clone()
-		line.AddAttrs(slog.String("request_id", r.ID()))
-	}
-	return h.Handler.Handle(ctx, line)
-}
-
-func (h identifying) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return identifying{h.Handler.WithAttrs(attrs)}
-}
-
-func (h identifying) WithGroup(name string) slog.Handler {
-	return identifying{h.Handler.WithGroup(name)}
-}

@@ -17,6 +17,7 @@ import (
 	"halfspan/guardian/approval"
 	"halfspan/guardian/console"
 	"halfspan/guardian/permit"
+	"halfspan/guardian/trace"
 	"halfspan/proxy"
 	"halfspan/store"
 	"halfspan/workflows/limits"
@@ -78,7 +79,7 @@ func Open(ctx context.Context, c Config) (_ *Halfspan, err error) {
 		return nil, err
 	}
 	draining, endWaits := context.WithCancel(context.WithoutCancel(ctx))
-	h := &Halfspan{host: file.Origin.Host, log: cmp.Or(c.Log, slog.Default()), endWaits: endWaits}
+	h := &Halfspan{host: file.Origin.Host, log: trace.Logger(cmp.Or(c.Log, slog.Default())), endWaits: endWaits}
 	defer func() {
 		if err != nil {
 			h.Close()

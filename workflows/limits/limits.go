@@ -313,6 +313,9 @@ const (
 	PasskeysPerPerson = 10
 	// SessionsPrinted is the most that one run of sessions list prints; --after goes on from there.
 	SessionsPrinted = 10_000
+	// LogBurst lines of one kind are logged at once, and then one in each LogRefill: some 20 MB a day.
+	LogBurst  = 100
+	LogRefill = time.Second
 	// Scrapes is how many may read the metrics at once: a pair of Prometheus servers, and a person.
 	Scrapes = 4
 	// Scrape is how long one may take to read them, several times Prometheus's own timeout.

@@ -12,7 +12,7 @@ const pollMilliseconds = 2000;
 function operation(send) {
   return async (/** @type {HTMLElement} */ button) => {
     const { path = "", origin, outcome, note, then } = button.dataset;
-    await send(path, { order: { origin, outcome, note: note && field(note).value } });
+    await send(path, { origin, outcome, note: note && field(note).value });
     if (then) location.assign(then);
     else showAfresh();
   };
@@ -24,7 +24,7 @@ actions.signAndSend = operation(sign);
 // The other buttons reload the page, so they are put away until the credential has been copied.
 actions.issueCredential = async (source) => {
   const order = source instanceof HTMLFormElement ? Object.fromEntries(new FormData(source)) : {};
-  field("credential").value = String((await sign(source.dataset.path ?? "", { order })).credential);
+  field("credential").value = String((await sign(source.dataset.path ?? "", order)).credential);
   element("agents").hidden = true;
   element("issued").hidden = false;
   field("credential").focus();

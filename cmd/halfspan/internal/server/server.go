@@ -59,7 +59,7 @@ type Server struct {
 func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	var state *State
 	counts := metrics.New(func() bool { return state.Guardian.Ready() })
-	c.Log, c.observer = trace.WithIDs(c.Log), counts
+	c.Log, c.observer = trace.Logger(c.Log), counts
 	if state, err = Open(ctx, c.Storage, c.Console.String(), c.Log); err != nil {
 		return nil, err
 	}

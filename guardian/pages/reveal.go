@@ -1,4 +1,4 @@
-package approval
+package pages
 
 import (
 	"fmt"
@@ -18,9 +18,9 @@ type piece struct {
 	Break bool
 }
 
-// Reveal splits text so that a page can show every character in it, and none can reorder, hide or
+// reveal splits text so that a page can show every character in it, and none can reorder, hide or
 // overprint its neighbours. Markup is left to the template's escaping.
-func Reveal(text string) []piece {
+func reveal(text string) []piece {
 	var pieces []piece
 	inner := len(text) - len(strings.TrimLeft(text, " "))
 	outer := len(strings.TrimRight(text, " "))

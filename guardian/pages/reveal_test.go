@@ -1,4 +1,4 @@
-package approval
+package pages
 
 import (
 	"strconv"
@@ -25,14 +25,14 @@ func TestReveal(t *testing.T) {
 	t.Parallel()
 	for text, want := range revealed {
 		var got strings.Builder
-		for _, p := range Reveal(text) {
+		for _, p := range reveal(text) {
 			got.WriteString(p.Text)
 			if p.Name != "" {
 				got.WriteString("[" + p.Name + "]")
 			}
 		}
 		if got.String() != want {
-			t.Errorf("Reveal(%q) = %q, want %q", text, got.String(), want)
+			t.Errorf("reveal(%q) = %q, want %q", text, got.String(), want)
 		}
 	}
 }
@@ -43,7 +43,7 @@ func FuzzRevealLosesAndHidesNothing(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var rebuilt strings.Builder
-		for _, p := range Reveal(text) {
+		for _, p := range reveal(text) {
 			if strings.ContainsFunc(p.Text, func(r rune) bool { return unicode.In(r, unicode.C, unicode.Zl, unicode.Zp) }) {
 				t.Errorf("%q passes as ordinary text", p.Text)
 			}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,8 +67,10 @@ func agentQuickstart(t *testing.T, r *reader) {
 	r.has("https://bank.example", site.Origin, "127.0.0.1:8931", rig.FreeAddress(t), "/path/to/", "",
 		"--demo", "--demo --data demo", "'in single quotes if it has punctuation'", bank.Password)
 	r.write("secrets.yaml", r.page.yaml(t, "password:"))
+	r.left = slices.Compact(r.left) // Each client's configuration starts the same server.
 	r.follow()
-	r.saw("connected: halfspan mcp --site", "MCP is served")
+	r.run("halfspan mcp --site https://bank.example --secrets /path/to/secrets.yaml")
+	r.saw("connected: halfspan mcp --demo", "connected: halfspan mcp --site", "MCP is served")
 	if ledger := staging.Ledger(); len(ledger) != 1 || ledger[0].Amount != "25.00" {
 		t.Errorf("the ledger is %v", ledger)
 	}

@@ -188,7 +188,7 @@ func TestTheSiteFileRefusesSecretsAndHalfEntries(t *testing.T) {
 		"slack: {url: https://chat.example/services/T/B/x}":           "use url_env",
 		"webhook: {url: 'https://a.example/?token=x', secret_env: S}": "use url_env",
 		"webhook: {url: https://a.example}":                           "add secret_env",
-		"slack: {url_env: https://chat.example/x}":                    "not its value",
+		"slack: {url_env: https://chat.example/x}":                    "and not the secret",
 		"slack: {url_env: U, events: [aproval.waiting]}":              "approval.waiting",
 		"slack: {url_env: U}\n  - slack: {url_env: U}":                "listed twice",
 		"{}": "either webhook or slack",

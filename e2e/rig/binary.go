@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,21 +12,39 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"halfspan/guardian/protocol"
 	"halfspan/store/storetest"
 )
 
-var binaryDir string
+var (
+	// cacheDir is read before any test can move the home folder.
+	cacheDir, errNoCache = os.UserCacheDir()
+	binaryDir            string
+)
 
+// build keeps one binary for all packages, which go build links again only if the code has changed.
+// Each package runs a hard link to it, which a later build leaves as it is.
 var build = sync.OnceValues(func() (path string, err error) {
-	if binaryDir, err = os.MkdirTemp("", "halfspan-binary-"); err != nil {
+	dir := filepath.Join(cacheDir, "halfspan-tests")
+	if err := cmp.Or(errNoCache, os.MkdirAll(dir, 0o700)); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	shared := filepath.Join(dir, "halfspan")
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", shared, "halfspan/cmd/halfspan").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	if binaryDir, err = os.MkdirTemp(dir, "run-"); err != nil {
 		return "", err
 	}
 	path = filepath.Join(binaryDir, "halfspan")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "halfspan/cmd/halfspan").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
-	}
-	return path, nil
+	return path, os.Link(shared, path)
 })
 
 type suite struct{ *testing.M }

@@ -3,7 +3,9 @@ package rig
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -112,13 +114,19 @@ func (r *Rig) Evidence() string {
 	return storetest.Value[string](r.t, r.DatabaseURL, `SELECT coalesce(string_agg(lines, '' ORDER BY session_id, seq), '') FROM evidence`)
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on. Its port is below those that the
+// system hands out, so that no other test's listener or connection is given it meanwhile.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	for tries := 1; ; tries++ {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 11_000+rand.IntN(20_000))) //nolint:gosec // A port is no secret.
+		if err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		} else if tries == 10 {
+			t.Fatal(err)
+		}
+	}
 }
 
 // Must ends the test on an error.

@@ -28,7 +28,7 @@ func TestAFloodOfOneRefusalHidesNoOtherAndNoDispatch(t *testing.T) {
 		refuse(protocol.Forbidden, "")
 		time.Sleep(limits.LogRefill)
 		refuse(protocol.RateLimited, "")
-		for text, want := range map[string]int{"rate_limited": limits.LogBurst + 1, "d_1": limits.LogBurst + 7, "forbidden": 1, "skipped=7 ": 1} {
+		for text, want := range map[string]int{"rate_limited": limits.LogBurst + 1, "d_1": limits.LogBurst + 7, "forbidden": 1, "skipped=7": 1} {
 			if got := strings.Count(out.String(), text); got != want {
 				t.Errorf("%d lines have %q, want %d", got, text, want)
 			}

@@ -170,6 +170,17 @@ func TestAnAPICallThatIsGivenUpWithdrawsItsApproval(t *testing.T) {
 	says(t, shows(closed), "Withdrawn")
 }
 
+func TestADeclinedConsentEndsTheWaitAndCanBeAskedAgain(t *testing.T) {
+	t.Parallel()
+	site, a, _ := startTill(t, "note")
+	_, token, _ := strings.Cut(a.start("refused consent_required", "list", object{}).Consent.URL, "request=")
+	rig.Must(t, site.Guardian.Sites()[0].Decline(t.Context(), token, "customer"))
+	if r := a.call("refused deny", "await_decision", object{}); r.Reason != protocol.ApprovalRefused {
+		t.Fatalf("denied for %s", r.Reason)
+	}
+	a.start("refused consent_required", "list", object{})
+}
+
 func TestAPIAnswerIsCappedAndPaged(t *testing.T) {
 	t.Parallel()
 	site, a, _ := startTill(t, "note")

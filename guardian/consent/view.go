@@ -1,12 +1,14 @@
 package consent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
 	"net/http"
 	"slices"
+	"strings"
 
 	"halfspan/guardian"
 	"halfspan/guardian/pages"
@@ -67,7 +69,8 @@ func describe(op *workflows.Operation, scope protocol.Scope) operation {
 		SiteBudgets: slices.DeleteFunc(slices.Clone(op.Budgets), func(b workflows.Budget) bool { return b.By == workflows.BySite }),
 	}
 	for _, in := range op.Inputs {
-		described.Inputs = append(described.Inputs, input{in.Name, scope.Bounds[in.Name], in.Bounds()})
+		allowed := cmp.Or(strings.Join(in.Choices, ", "), in.Bounds())
+		described.Inputs = append(described.Inputs, input{in.Name, scope.Bounds[in.Name], allowed})
 		if scope.Budget != nil && scope.Budget.Sum == in.Name {
 			described.Budget = scope.Budget
 		}

@@ -84,7 +84,8 @@ linters:
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1020, -ST1021, -ST1022, -QF1001, -QF1008]
 
     # The import arrows. Each package lists all of Halfspan that it may reach, directly or through
-    # others. A name covers its subpackages unless it ends in $. Tests, cmd and e2e may import anything.
+    # others, and must meet every rule that names it.
+    # A name covers its subpackages unless it ends in $. Tests, cmd and e2e may import anything.
     depguard:
       rules:
         pure:
@@ -131,23 +132,20 @@ linters:
           deny: *others
         proxy:
           list-mode: lax
-          files: ["${base-path}/proxy/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
+          files: ["${base-path}/proxy/**", "!$test"]
+          allow: [halfspan/guardian, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
-        proxy-enforce:
+        proxy-gate:
           list-mode: lax
-          files: ["${base-path}/proxy/enforce/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/proxy/classify, halfspan/proxy/coding, halfspan/proxy/enforce, halfspan/proxy/traffic, halfspan/store, halfspan/workflows]
-          deny: *others
+          files: ["${base-path}/proxy/*.go", "${base-path}/proxy/enforce/**", "!$test"]
+          deny:
+            - {pkg: halfspan/guardian/api, desc: it is handed to the gate}
+            - {pkg: halfspan/guardian/console, desc: it is handed to the gate}
+            - {pkg: halfspan/proxy/middleware, desc: it is handed to the gate}
         proxy-traffic:
           list-mode: lax
           files: ["${base-path}/proxy/traffic/**", "!$test"]
           allow: [halfspan/guardian$, halfspan/guardian/protocol, halfspan/workflows]
-          deny: *others
-        proxy-middleware:
-          list-mode: lax
-          files: ["${base-path}/proxy/middleware/**", "!$test"]
-          allow: [halfspan/guardian, halfspan/migrations, halfspan/proxy, halfspan/store, halfspan/workflows]
           deny: *others
         proxy-lockfile:
           list-mode: lax
@@ -161,9 +159,19 @@ linters:
           deny: *others
         guardian:
           list-mode: lax
-          files: ["${base-path}/guardian/*.go", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
+          files: ["${base-path}/guardian/**", "!$test"]
+          allow: [halfspan/guardian, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
+        guardian-core:
+          list-mode: lax
+          files: ["${base-path}/guardian/*.go", "!$test"]
+          deny:
+            - {pkg: halfspan/guardian/api, desc: the guardian knows none of its faces}
+            - {pkg: halfspan/guardian/approval, desc: the guardian knows none of its faces}
+            - {pkg: halfspan/guardian/consent, desc: the guardian knows none of its faces}
+            - {pkg: halfspan/guardian/console, desc: the guardian knows none of its faces}
+            - {pkg: halfspan/guardian/metrics, desc: the guardian knows none of its faces}
+            - {pkg: halfspan/guardian/pages, desc: the guardian knows none of its faces}
         guardian-decide:
           list-mode: lax
           files: ["${base-path}/guardian/decide/**", "!$test"]
@@ -218,26 +226,6 @@ linters:
           list-mode: lax
           files: ["${base-path}/guardian/upstream/**", "!$test"]
           allow: [halfspan/guardian/protocol, halfspan/guardian/upstream, halfspan/workflows]
-          deny: *others
-        guardian-api:
-          list-mode: lax
-          files: ["${base-path}/guardian/api/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/api, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
-          deny: *others
-        guardian-approval:
-          list-mode: lax
-          files: ["${base-path}/guardian/approval/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
-          deny: *others
-        guardian-consent:
-          list-mode: lax
-          files: ["${base-path}/guardian/consent/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/company, halfspan/guardian/consent, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
-          deny: *others
-        guardian-console:
-          list-mode: lax
-          files: ["${base-path}/guardian/console/**", "!$test"]
-          allow: [halfspan/guardian$, halfspan/guardian/approval, halfspan/guardian/company, halfspan/guardian/console, halfspan/guardian/decide, halfspan/guardian/evidence, halfspan/guardian/intake, halfspan/guardian/notify, halfspan/guardian/pages, halfspan/guardian/permit, halfspan/guardian/protocol, halfspan/guardian/review, halfspan/guardian/trace, halfspan/guardian/upstream, halfspan/migrations, halfspan/store, halfspan/workflows]
           deny: *others
         workflows:
           list-mode: lax

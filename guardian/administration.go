@@ -1,10 +1,6 @@
 package guardian
 
-import (
-	"context"
-
-	"halfspan/guardian/evidence"
-)
+import "halfspan/guardian/evidence"
 
 // adminChain is the session that holds the records of what operators did.
 const adminChain = evidence.AdminSession
@@ -19,7 +15,7 @@ func (g *Guardian) administer(do func(*turn) error) error {
 }
 
 // Audit appends to the evidence of what operators did.
-func (g *Guardian) Audit(_ context.Context, kind string, data any) error {
+func (g *Guardian) Audit(kind string, data any) error {
 	return g.administer(func(t *turn) error {
 		t.record(evidence.Kind(kind), "", data)
 		return nil

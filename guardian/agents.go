@@ -54,7 +54,7 @@ func (g *Guardian) newCredential(id string) (credential, hash string) {
 }
 
 // RegisterAgent returns the new agent with its credential, which is not kept.
-func (g *Guardian) RegisterAgent(_ context.Context, origin, name string, by evidence.Person) (agent Agent, credential string, err error) {
+func (g *Guardian) RegisterAgent(origin, name string, by evidence.Person) (agent Agent, credential string, err error) {
 	name, origin = strings.TrimSpace(name), strings.ToLower(strings.TrimSuffix(origin, "/"))
 	if name == "" || len(name) > limits.AgentName || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return agent, "", protocol.Refuse(protocol.BadRequest, "An agent's name is one line of 1 to %d bytes.", limits.AgentName)
@@ -74,13 +74,13 @@ func (g *Guardian) RegisterAgent(_ context.Context, origin, name string, by evid
 }
 
 // RotateAgent replaces the credential. The old one, and the permits issued to it, stop at once.
-func (g *Guardian) RotateAgent(_ context.Context, id string, by evidence.Person) (string, error) {
+func (g *Guardian) RotateAgent(id string, by evidence.Person) (string, error) {
 	credential, hash := g.newCredential(id)
 	return credential, g.editAgent(id, "rotated", by, func(a *agentDoc) { a.Credential = hash })
 }
 
 // RevokeAgent ends the agent for good, with the permits already issued to it.
-func (g *Guardian) RevokeAgent(_ context.Context, id string, by evidence.Person) error {
+func (g *Guardian) RevokeAgent(id string, by evidence.Person) error {
 	return g.editAgent(id, "revoked", by, func(a *agentDoc) { a.Revoked = true })
 }
 

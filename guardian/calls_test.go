@@ -90,7 +90,7 @@ func TestDelegationsAreListedByWhomTheyAreFrom(t *testing.T) {
 	if err != nil || len(own) != 1 || own[0].ID != call.Delegation {
 		t.Fatalf("got %+v, %v", own, err)
 	}
-	rig.Must(t, r.Guardian.RevokeDelegation(t.Context(), call.Delegation, evidence.Person{}))
+	rig.Must(t, r.Guardian.RevokeDelegation(call.Delegation, evidence.Person{}))
 	rule(t, agent, call, protocol.NeedsConsent)
 	_, err = agent.AskConsent(t.Context(), protocol.Scope{Operations: []string{"pay"}, Bounds: map[string]protocol.Bound{"amuont": {Max: "1"}}})
 	rig.Refused(t, err, protocol.BadRequest)

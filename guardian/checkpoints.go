@@ -77,7 +77,7 @@ func (g *Guardian) Pruning(keep time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
 		pruned, err := pruner.Prune(ctx)
 		if pruned > 0 {
-			err = errors.Join(err, g.Audit(ctx, "pruning", pruningRecord{pruned, keep.Hours() / 24}))
+			err = errors.Join(err, g.Audit("pruning", pruningRecord{pruned, keep.Hours() / 24}))
 		}
 		return err
 	}

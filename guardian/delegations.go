@@ -135,7 +135,7 @@ func (s *Site) Identify(ctx context.Context, header http.Header) (subject string
 }
 
 // Consent makes the delegation that a link asks for. The caller vouches that the subject was shown it and agreed.
-func (s *Site) Consent(_ context.Context, token, subject string) error {
+func (s *Site) Consent(token, subject string) error {
 	return s.g.administer(func(t *turn) error {
 		d, err := s.openConsent(t.Tx, token)
 		if err != nil {
@@ -151,7 +151,7 @@ func (s *Site) Consent(_ context.Context, token, subject string) error {
 }
 
 // Decline spends a consent link on a no, which the agent is told when it next names that delegation.
-func (s *Site) Decline(_ context.Context, token, subject string) error {
+func (s *Site) Decline(token, subject string) error {
 	return s.g.administer(func(t *turn) error {
 		d, err := s.openConsent(t.Tx, token)
 		if err != nil {
@@ -178,7 +178,7 @@ func (g *Guardian) Delegations(ctx context.Context, origin, subject string) ([]D
 }
 
 // RevokeDelegation ends it, with the permits already issued under it.
-func (g *Guardian) RevokeDelegation(_ context.Context, id string, by evidence.Person) error {
+func (g *Guardian) RevokeDelegation(id string, by evidence.Person) error {
 	return g.administer(func(t *turn) error {
 		if !isID(id) || delegationOf(t.Tx, id).ID == "" {
 			return protocol.Refuse(protocol.NotFound, "There is no such delegation.")

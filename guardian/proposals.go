@@ -49,7 +49,6 @@ func (s *Site) Propose(ctx context.Context, sessionID string, p protocol.Proposa
 	return decision, err
 }
 
-
 // propose is a proposal's way from check to review to permit.
 func (s *Site) propose(ctx context.Context, sessionID string, p protocol.Proposal) (protocol.Decision, error) {
 	model := &consultation{Site: s}

@@ -56,7 +56,7 @@ func (g *Guardian) Restored(ctx context.Context, lostSince time.Time) (Restorati
 		}
 		after = page[len(page)-1].ID
 	}
-	return done, g.Audit(ctx, "restored", struct {
+	return done, g.Audit("restored", struct {
 		LostSince time.Time `json:"lost_since,omitzero"`
 		Tasks     int       `json:"tasks"`
 		Uncertain int       `json:"uncertain"`

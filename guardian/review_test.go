@@ -128,7 +128,7 @@ func TestAllowCannotPassAFailedCheck(t *testing.T) {
 	rig.Refused(t, err, protocol.RequestMismatch)
 
 	// The termination would wait for ever if the proposal held a lock.
-	m.during.Store(new(func() { rig.Must(t, r.Guardian.Terminate(t.Context(), agent.Opened.Session, "")) }))
+	m.during.Store(new(func() { rig.Must(t, r.Guardian.Terminate(agent.Opened.Session, "", evidence.Person{})) }))
 	_, err = agent.Step(0)
 	rig.Refused(t, err, protocol.Terminated)
 }

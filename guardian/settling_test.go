@@ -98,7 +98,7 @@ func TestStoppingASiteStopsIssuedPermitsAndNoPerson(t *testing.T) {
 	agent := rig.NewAgent(t, r.Origin)
 	assignment, request := pay("paid")
 	permitted := agent.Permit(assignment, request)
-	rig.Must(t, r.Guardian.StopSite(t.Context(), r.Origin, true, evidence.Person{}))
+	rig.Must(t, r.Guardian.StopSite(r.Origin, true, evidence.Person{}))
 	_, err := protocol.NewClient(r.Origin, nil).Open(t.Context())
 	rig.Refused(t, err, protocol.Terminated)
 	if agent.Send(permitted).Refusal != protocol.Terminated || agent.Send(rig.Get("/cart")).Refusal != protocol.Terminated || len(r.App.Received()) > 0 {
@@ -107,6 +107,6 @@ func TestStoppingASiteStopsIssuedPermitsAndNoPerson(t *testing.T) {
 	if rig.NewBrowser(t, r.Origin).Send(request).Refusal != "" {
 		t.Error("a person was stopped")
 	}
-	rig.Must(t, r.Guardian.StopSite(t.Context(), r.Origin, false, evidence.Person{}))
+	rig.Must(t, r.Guardian.StopSite(r.Origin, false, evidence.Person{}))
 	rig.Must(t, rig.NewAgent(t, r.Origin).Start(assignment))
 }

@@ -1,7 +1,6 @@
 package guardian
 
 import (
-	"context"
 	"strings"
 
 	"halfspan/guardian/decide"
@@ -16,7 +15,7 @@ import (
 func stopID(origin string) string { return "site " + origin }
 
 // StopSite stops every agent on a site, permits already issued included, or lets them go on.
-func (g *Guardian) StopSite(_ context.Context, origin string, stop bool, by evidence.Person) error {
+func (g *Guardian) StopSite(origin string, stop bool, by evidence.Person) error {
 	origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
 	err := g.administer(func(t *turn) error {
 		site := standingOf(t.Tx, origin)
@@ -51,12 +50,7 @@ func checkRunning(tx *store.Tx, origin string) error {
 }
 
 // Terminate stops a session for good, with its permits and its grant, and holds its subject.
-func (g *Guardian) Terminate(ctx context.Context, sessionID, cause string) error {
-	return g.TerminateAs(ctx, sessionID, cause, evidence.Person{})
-}
-
-// TerminateAs is Terminate by a named person.
-func (g *Guardian) TerminateAs(_ context.Context, sessionID, cause string, by evidence.Person) error {
+func (g *Guardian) Terminate(sessionID, cause string, by evidence.Person) error {
 	if !isID(sessionID) {
 		return protocol.Refuse(protocol.NotFound, "There is no such session.")
 	}

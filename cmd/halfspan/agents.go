@@ -33,7 +33,7 @@ type agentsRegisterCommand struct {
 
 func (c *agentsRegisterCommand) Run(ctx context.Context) error {
 	return c.run(ctx, func(state *server.State) (report, error) {
-		agent, credential, err := state.Guardian.RegisterAgent(ctx, strings.TrimSpace(c.Origin), c.Name, atCommandLine())
+		agent, credential, err := state.Guardian.RegisterAgent(strings.TrimSpace(c.Origin), c.Name, atCommandLine())
 		return credentialReport(struct {
 			guardian.Agent
 			Credential string `json:"credential"`
@@ -64,7 +64,7 @@ type agentsRotateCommand struct {
 func (c *agentsRotateCommand) Run(ctx context.Context) error {
 	return c.run(ctx, func(state *server.State) (report, error) {
 		id := typedID(c.ID)
-		credential, err := state.Guardian.RotateAgent(ctx, id, atCommandLine())
+		credential, err := state.Guardian.RotateAgent(id, atCommandLine())
 		return credentialReport(map[string]string{"id": id, "credential": credential}, credential, "Rotated %s.", id), err
 	})
 }
@@ -77,7 +77,7 @@ type agentsRevokeCommand struct {
 func (c *agentsRevokeCommand) Run(ctx context.Context) error {
 	return c.run(ctx, func(state *server.State) (report, error) {
 		id := typedID(c.ID)
-		return revokedReport(id), state.Guardian.RevokeAgent(ctx, id, atCommandLine())
+		return revokedReport(id), state.Guardian.RevokeAgent(id, atCommandLine())
 	})
 }
 
@@ -122,6 +122,6 @@ type delegationsRevokeCommand struct {
 func (c *delegationsRevokeCommand) Run(ctx context.Context) error {
 	return c.run(ctx, func(state *server.State) (report, error) {
 		id := typedID(c.ID)
-		return revokedReport(id), state.Guardian.RevokeDelegation(ctx, id, atCommandLine())
+		return revokedReport(id), state.Guardian.RevokeDelegation(id, atCommandLine())
 	})
 }

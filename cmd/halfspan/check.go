@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"halfspan/cmd/halfspan/internal/server"
+	"halfspan/proxy"
 	"halfspan/proxy/lockfile"
 	"halfspan/workflows"
 )
@@ -30,7 +30,7 @@ func (c *checkCommand) Run(context.Context) error {
 }
 
 func check(path string) error {
-	site, err := server.ReadSite(path, workflows.Options{})
+	site, err := proxy.ReadSite(path, workflows.Options{})
 	if err != nil {
 		return err
 	}

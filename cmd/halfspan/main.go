@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"halfspan/cmd/halfspan/internal/demo"
+	"halfspan/workflows/limits"
 )
 
 type commands struct {
@@ -54,7 +56,7 @@ func main() {
 		kong.Name("halfspan"),
 		kong.Description("Let a supervised AI agent do the jobs that a website publishes, and no others."),
 		kong.ShortUsageOnError(),
-		kong.Vars{"scenarios": strings.Join(demo.Scenarios(), ", "), "version": versionLine()},
+		kong.Vars{"scenarios": strings.Join(demo.Scenarios(), ", "), "version": versionLine(), "keep": fmt.Sprint(limits.Keep.Hours()/24, "d")},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/cmd/halfspan/internal/trial"
 	"halfspan/guardian/review"
+	"halfspan/proxy"
 	"halfspan/workflows"
 )
 
@@ -29,7 +29,7 @@ type reviewTestCommand struct {
 }
 
 func (c *reviewTestCommand) Run(ctx context.Context) error {
-	site, err := server.ReadSite(c.File, workflows.Options{})
+	site, err := proxy.ReadSite(c.File, workflows.Options{})
 	if err != nil {
 		return err
 	}

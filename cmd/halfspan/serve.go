@@ -31,7 +31,7 @@ type serveCommand struct {
 	ACME          string   `name:"acme" placeholder:"EMAIL" xor:"certificate" help:"Get certificates by ACME, accepting the authority's terms, with this contact address."`
 	ACMEDirectory string   `name:"acme-directory" placeholder:"URL" default:"https://acme-v02.api.letsencrypt.org/directory" help:"The ACME authority. Default: Let's Encrypt."`
 
-	Keep          retention  `default:"400d" placeholder:"DAYS" help:"How long to keep a session and its evidence after it ends. Default: 400d."`
+	Keep          retention  `default:"${keep}" placeholder:"DAYS" help:"How long to keep a session and its evidence after it ends. Default: ${keep}."`
 	MetricsListen string     `placeholder:"ADDR" help:"Address for Prometheus metrics, at /metrics. It has no sign-in, so keep it private. Default: none."`
 	LogFormat     string     `enum:"text,json" default:"text" help:"text or json."`
 	LogLevel      slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`

@@ -124,7 +124,7 @@ func (c *sessionsTerminateCommand) Run(ctx context.Context) error {
 		}
 		return sentence(map[string]string{"id": session.ID, "status": "terminated"},
 				"Terminated %s. Its user's agents are held until someone clears that in the console.", session.ID),
-			state.Guardian.TerminateAs(ctx, session.ID, c.Reason, atCommandLine())
+			state.Guardian.Terminate(session.ID, c.Reason, atCommandLine())
 	})
 }
 
@@ -177,6 +177,6 @@ func (c *sessionsStopCommand) Run(ctx context.Context) error {
 			says = "Agents on %s may go on."
 		}
 		return sentence(map[string]any{"site": origin, "stopped": !c.Resume}, says, origin),
-			state.Guardian.StopSite(ctx, origin, !c.Resume, atCommandLine())
+			state.Guardian.StopSite(origin, !c.Resume, atCommandLine())
 	})
 }

@@ -120,7 +120,7 @@ func TestTheClientReusesAReadGrant(t *testing.T) {
 		}
 		c.gets(rig.Get("/rates"), protocol.Intent{}, `{"eur":1.1,"key":""}`)
 		c.stopped(rig.Get("/unlisted"), protocol.Deny)
-		rig.Must(t, s.Guardian.RevokeDelegation(t.Context(), a.delegation, evidence.Person{}))
+		rig.Must(t, s.Guardian.RevokeDelegation(a.delegation, evidence.Person{}))
 		c.stopped(rig.Get("/payments"), protocol.NeedsConsent)
 		s.got(12)
 	})

@@ -94,10 +94,10 @@ func TestRevokingStopsPermitsAlreadyIssued(t *testing.T) {
 			end  func(agent) error
 			then protocol.Verdict
 		}{
-			{func(a agent) error { return s.Guardian.RevokeDelegation(t.Context(), a.delegation, evidence.Person{}) }, protocol.NeedsConsent},
-			{func(a agent) error { return s.Guardian.RevokeAgent(t.Context(), a.id(), evidence.Person{}) }, protocol.NeedsAuthentication},
+			{func(a agent) error { return s.Guardian.RevokeDelegation(a.delegation, evidence.Person{}) }, protocol.NeedsConsent},
+			{func(a agent) error { return s.Guardian.RevokeAgent(a.id(), evidence.Person{}) }, protocol.NeedsAuthentication},
 			{func(a agent) error {
-				_, err := s.Guardian.RotateAgent(t.Context(), a.id(), evidence.Person{})
+				_, err := s.Guardian.RotateAgent(a.id(), evidence.Person{})
 				return err
 			}, protocol.NeedsAuthentication},
 		} {

@@ -95,7 +95,7 @@ func sentTimes(t *testing.T, site *rig.Rig, method, target string, want int) {
 
 func consentAt(t *testing.T, site *rig.Rig, link string) {
 	_, token, _ := strings.Cut(link, "request=")
-	rig.Must(t, site.Guardian.Sites()[0].Consent(t.Context(), token, "customer"))
+	rig.Must(t, site.Guardian.Sites()[0].Consent(token, "customer"))
 }
 
 func TestAPIPaymentMeetsEachRulingWithNoBrowser(t *testing.T) {
@@ -174,7 +174,7 @@ func TestADeclinedConsentEndsTheWaitAndCanBeAskedAgain(t *testing.T) {
 	t.Parallel()
 	site, a, _ := startTill(t, "note")
 	_, token, _ := strings.Cut(a.start("refused consent_required", "list", object{}).Consent.URL, "request=")
-	rig.Must(t, site.Guardian.Sites()[0].Decline(t.Context(), token, "customer"))
+	rig.Must(t, site.Guardian.Sites()[0].Decline(token, "customer"))
 	if r := a.call("refused deny", "await_decision", object{}); r.Reason != protocol.ApprovalRefused {
 		t.Fatalf("denied for %s", r.Reason)
 	}
@@ -234,7 +234,7 @@ func TestAPIOutcomesComeFromTheRecord(t *testing.T) {
 	sentTimes(t, site, "POST", "/notes", 5)
 
 	a.start("ok allow", "list", object{})
-	rig.Must(t, site.Guardian.RevokeDelegation(t.Context(), secrets["delegation"], evidence.Person{}))
+	rig.Must(t, site.Guardian.RevokeDelegation(secrets["delegation"], evidence.Person{}))
 	a.propose("refused revoked", a.steps)
 	sentTimes(t, site, "GET", "/entries", 0)
 }

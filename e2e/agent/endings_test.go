@@ -10,6 +10,7 @@ import (
 
 	"halfspan/e2e/bank"
 	"halfspan/e2e/rig"
+	"halfspan/guardian/evidence"
 	"halfspan/store/storetest"
 	"halfspan/supervisor"
 	"halfspan/workflows/limits"
@@ -28,7 +29,7 @@ func TestApprovalExpiresAndSessionIsTerminated(t *testing.T) {
 	a.call("approved", "await_decision", object{})
 	last := len(a.steps) - 1
 	a.propose("done", a.steps[:last])
-	rig.Must(t, site.Guardian.Terminate(t.Context(), a.session, "An owner ended it."))
+	rig.Must(t, site.Guardian.Terminate(a.session, "An owner ended it.", evidence.Person{}))
 	a.propose("terminated terminated", a.steps[last:])
 	a.call("terminated terminated", "observe", object{})
 	if len(b.Ledger()) != 0 || strings.Contains(site.Evidence(), bank.Password) {

@@ -154,7 +154,7 @@ func TestExportsVerifyWhileRecordsAndCheckpointsArrive(t *testing.T) {
 		running.Go(func() {
 			for i := range 10 {
 				var out strings.Builder
-				err := errors.Join(r.Guardian.Audit(t.Context(), "note", i), r.Guardian.Export(t.Context(), &out, ""))
+				err := errors.Join(r.Guardian.Audit("note", i), r.Guardian.Export(t.Context(), &out, ""))
 				if _, fault := verify(r, out.String(), ""); err != nil || fault != nil {
 					t.Error(err, fault)
 				}
@@ -179,7 +179,7 @@ func TestEachRecordIsSignedWithoutLookingAtEverySession(t *testing.T) {
 	}
 	_, err = dead.Signing(t.Context())
 	rig.Must(t, err)
-	record := func(g *guardian.Guardian) func() { return func() { rig.Must(t, g.Audit(t.Context(), "note", 1)) } }
+	record := func(g *guardian.Guardian) func() { return func() { rig.Must(t, g.Audit("note", 1)) } }
 	record(dead)()
 	sign, err := running.Signing(t.Context())
 	rig.Must(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"halfspan/e2e/rig"
 	"halfspan/guardian"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store/storetest"
 	"halfspan/workflows/limits"
@@ -70,7 +71,7 @@ func TestABoundLoginStaysSupervised(t *testing.T) {
 		"live":       func(*rig.Agent) {},
 		"closed":     func(a *rig.Agent) { rig.Must(t, a.Close(t.Context())) },
 		"expired":    func(*rig.Agent) { storetest.Advance(t, site.DatabaseURL, limits.SessionLife) },
-		"terminated": func(a *rig.Agent) { rig.Must(t, site.Guardian.Terminate(t.Context(), a.Opened.Session, "")) },
+		"terminated": func(a *rig.Agent) { rig.Must(t, site.Guardian.Terminate(a.Opened.Session, "", evidence.Person{})) },
 	} {
 		agent := rig.NewAgent(t, site.Origin)
 		agent.Send(rig.Get("/?set=remember_9f"))
@@ -182,7 +183,7 @@ func TestAnotherGuardianLearnsOfABinding(t *testing.T) {
 
 	agent, there := rig.NewAgent(t, site.Origin), other.Sites()[0]
 	agent.Send(rig.Get("/?set=sid"))
-	rig.Must(t, site.Guardian.Terminate(t.Context(), agent.Opened.Session, ""))
+	rig.Must(t, site.Guardian.Terminate(agent.Opened.Session, "", evidence.Person{}))
 	rig.Eventually(t, "the other guardian knows", func() bool {
 		return there.Terminated(there.BoundTo(there.Credentials(http.Header{"Cookie": {loginOf(agent)}})))
 	})

@@ -48,7 +48,7 @@ func TestTheConsentPageInABrowser(t *testing.T) {
 	t.Parallel()
 	r := startBank(t)
 	rig.Must(t, r.Publish(strings.Replace(string(bank.SiteFileWithAPI()), "  credential:", "  # credential:", 1)))
-	_, credential, err := r.Guardian.RegisterAgent(t.Context(), r.Origin, "Bills "+markup, evidence.Person{})
+	_, credential, err := r.Guardian.RegisterAgent(r.Origin, "Bills "+markup, evidence.Person{})
 	rig.Must(t, err)
 	agent := protocol.NewClient(r.Origin, nil).Agent(credential)
 	unwanted, err := agent.Decide(t.Context(), protocol.Call{Operation: "pay"})

@@ -19,6 +19,7 @@ import (
 
 	"halfspan/e2e/rig"
 	"halfspan/guardian"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/guardian/review/scripted"
 	"halfspan/store/storetest"
@@ -105,7 +106,7 @@ func TestEventsReachEachReceiverPastASlowOne(t *testing.T) {
 	tipping.Send(tipping.Permit(rig.Assignment("tip", nil), rig.Form("/tip", "text=a")))
 	siteless, err := guardian.New(t.Context(), guardian.Options{Store: r.Store, Keys: r.Keys})
 	rig.Must(t, err)
-	rig.Must(t, siteless.Terminate(t.Context(), waiting.Opened.Session, "a private reason"))
+	rig.Must(t, siteless.Terminate(waiting.Opened.Session, "a private reason", evidence.Person{}))
 
 	rig.Eventually(t, "only the slow and the moved receiver's messages are left", func() bool {
 		return len(webhook.Received()) == 3 && len(moved.Received()) >= 3 && queued(t, r.DatabaseURL) == 6

@@ -164,7 +164,7 @@ func TestStoppingAgentsClosesTheirWebSocketsAndNobodyElses(t *testing.T) {
 	persons, agents := s.write(handshake("/chat")), s.write(from(s.agent(), handshake("/events")))
 	equal(t, "the person's status", persons.whole(http.MethodGet).Status, http.StatusSwitchingProtocols)
 	equal(t, "the agent's status", agents.whole(http.MethodGet).Status, http.StatusSwitchingProtocols)
-	rig.Must(t, s.Guardian.StopSite(t.Context(), s.Origin, true, evidence.Person{}))
+	rig.Must(t, s.Guardian.StopSite(s.Origin, true, evidence.Person{}))
 	_, err := agents.in.ReadByte()
 	equal(t, "the agent's read", err, io.EOF)
 	persons.say("frame")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"halfspan/e2e/rig"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 	"halfspan/store/storetest"
 	"halfspan/workflows/limits"
@@ -76,7 +77,7 @@ func TestARevokedPermit(t *testing.T) {
 		func(a *rig.Agent) error { return a.Close(t.Context()) },
 		func(a *rig.Agent) error { return a.Start(task("ping")) },
 		func(*rig.Agent) error { return s.Publish(strings.Replace(siteFile, "max: 500", "max: 400", 1)) },
-		func(a *rig.Agent) error { return s.Guardian.Terminate(t.Context(), s.sessionOf(a), "A test.") }, // Last, since it holds the address.
+		func(a *rig.Agent) error { return s.Guardian.Terminate(s.sessionOf(a), "A test.", evidence.Person{}) }, // Last, since it holds the address.
 	} {
 		a, r := s.permitted("pay", pay)
 		rig.Must(t, revoke(a))

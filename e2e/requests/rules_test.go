@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"halfspan/e2e/rig"
+	"halfspan/guardian/evidence"
 	"halfspan/guardian/protocol"
 )
 
@@ -50,7 +51,7 @@ func TestATerminatedSessionOnlyReadsWhatIsPublicAndSignsIn(t *testing.T) {
 	s := open(t, signIn)
 	a := s.agent()
 	a.Send(rig.Form("/login", "user=first"))
-	rig.Must(t, s.Guardian.Terminate(t.Context(), s.sessionOf(a), "A test."))
+	rig.Must(t, s.Guardian.Terminate(s.sessionOf(a), "A test.", evidence.Person{}))
 	for _, cookie := range []string{a.Cookie(), "sid=login-of-first"} {
 		for _, r := range []rig.Request{rig.Get("/home"), rig.Form("/wiki", "do=preview&text=a"), handshake("/events")} {
 			s.refuses(r.With("Cookie", cookie), protocol.Terminated)

@@ -120,7 +120,7 @@ func (c *Console) enrol(w http.ResponseWriter, r *http.Request) (any, error) {
 	// The passkey now exists on the person's device, so leaving the page must not undo its half here.
 	ctx = context.WithoutCancel(ctx)
 	err = c.Store.Enrol(ctx, invitationHash(body.Invitation), challenge, key, func() error {
-		return c.Guardian.Audit(ctx, string(evidence.Enrolment), enrolledRecord{person, credential.ID, credential.PublicKey})
+		return c.Guardian.Audit(string(evidence.Enrolment), enrolledRecord{person, credential.ID, credential.PublicKey})
 	})
 	if err != nil {
 		return nil, explain(err)

@@ -104,7 +104,7 @@ func (o Options) invite(ctx context.Context, record invitedRecord, life time.Dur
 	if record.Reason != "" {
 		kind = "recovery"
 	}
-	if err := o.Guardian.Audit(ctx, kind, record); err != nil {
+	if err := o.Guardian.Audit(kind, record); err != nil {
 		return Invitation{}, err
 	}
 	token := strings.ToLower(rand.Text())

@@ -76,6 +76,6 @@ func (o Options) revoke(ctx context.Context, what store.Revocation, record revok
 	ctx = context.WithoutCancel(ctx)
 	return o.Store.Revoke(ctx, what, func(revoked store.Revoked) error {
 		record.Revoked = revoked
-		return o.Guardian.Audit(ctx, "revocation", record)
+		return o.Guardian.Audit("revocation", record)
 	})
 }

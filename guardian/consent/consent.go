@@ -121,15 +121,15 @@ func (p Page) act(r *http.Request, fields url.Values, subject string, asked guar
 	}
 	switch {
 	case fields.Has("revoke"):
-		if err := p.Guardian.RevokeDelegation(r.Context(), about, evidence.Subject(subject)); err != nil {
+		if err := p.Guardian.RevokeDelegation(about, evidence.Subject(subject)); err != nil {
 			return view{}, err
 		}
 		return p.list(r, subject, "Revoked. The agent can no longer use that permission.")
 	case fields.Has("decline"):
-		return view{Page: "declined", Title: "Declined", Subject: subject}, p.Site.Decline(r.Context(), about, subject)
+		return view{Page: "declined", Title: "Declined", Subject: subject}, p.Site.Decline(about, subject)
 	}
 	allowed := view{Page: "allowed", Title: "Allowed", Subject: subject, Terms: []terms{p.terms(asked, subject, asked.ID)}}
-	return allowed, p.Site.Consent(r.Context(), about, subject)
+	return allowed, p.Site.Consent(about, subject)
 }
 
 func (p Page) list(r *http.Request, subject, news string) (view, error) {

@@ -65,7 +65,7 @@ func start(t *testing.T) scene {
 	t.Helper()
 	t.Parallel()
 	r := rig.Start(t, siteFile, http.HandlerFunc(application))
-	_, credential, err := r.Guardian.RegisterAgent(t.Context(), r.Origin, agentName, evidence.Person{})
+	_, credential, err := r.Guardian.RegisterAgent(r.Origin, agentName, evidence.Person{})
 	rig.Must(t, err)
 	ruling, err := protocol.NewClient(r.Origin, nil).Agent(credential).AskConsent(t.Context(), protocol.Scope{
 		Operations: []string{"pay"},

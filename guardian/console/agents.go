@@ -75,19 +75,19 @@ type issued struct {
 }
 
 func (c console) registerAgent(r *http.Request, order registration, signed approval.Signature) (any, error) {
-	agent, credential, err := c.guardian.RegisterAgent(r.Context(), order.Origin, order.Name, approval.Actor(signed.By))
+	agent, credential, err := c.guardian.RegisterAgent(order.Origin, order.Name, approval.Actor(signed.By))
 	return issued{agent.ID, credential}, err
 }
 
 func (c console) rotateAgent(r *http.Request, _ struct{}, signed approval.Signature) (any, error) {
-	credential, err := c.guardian.RotateAgent(r.Context(), chi.URLParam(r, "id"), approval.Actor(signed.By))
+	credential, err := c.guardian.RotateAgent(chi.URLParam(r, "id"), approval.Actor(signed.By))
 	return issued{chi.URLParam(r, "id"), credential}, err
 }
 
 func (c console) revokeAgent(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.RevokeAgent(r.Context(), chi.URLParam(r, "id"), approval.Actor(by))
+	return struct{}{}, c.guardian.RevokeAgent(chi.URLParam(r, "id"), approval.Actor(by))
 }
 
 func (c console) revokeDelegation(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.RevokeDelegation(r.Context(), chi.URLParam(r, "id"), approval.Actor(by))
+	return struct{}{}, c.guardian.RevokeDelegation(chi.URLParam(r, "id"), approval.Actor(by))
 }

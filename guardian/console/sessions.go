@@ -65,5 +65,5 @@ func (c console) sessionPage(r *http.Request) (view approval.View, err error) {
 }
 
 func (c console) terminate(r *http.Request, by store.Person) (any, error) {
-	return struct{}{}, c.guardian.TerminateAs(r.Context(), chi.URLParam(r, "id"), "Terminated in the console by "+by.Name+".", approval.Actor(by))
+	return struct{}{}, c.guardian.Terminate(chi.URLParam(r, "id"), "Terminated in the console by "+by.Name+".", approval.Actor(by))
 }

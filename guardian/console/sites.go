@@ -94,9 +94,9 @@ func (c console) stopSite(r *http.Request, by store.Person) (any, error) {
 	if err = cmp.Or(err, checkSite(r, by, order)); err != nil {
 		return nil, err
 	}
-	return struct{}{}, c.guardian.StopSite(r.Context(), order.Origin, true, approval.Actor(by))
+	return struct{}{}, c.guardian.StopSite(order.Origin, true, approval.Actor(by))
 }
 
 func (c console) resumeSite(r *http.Request, order siteOrder, signed approval.Signature) (any, error) {
-	return struct{}{}, c.guardian.StopSite(r.Context(), order.Origin, false, approval.Actor(signed.By))
+	return struct{}{}, c.guardian.StopSite(order.Origin, false, approval.Actor(signed.By))
 }

@@ -22,7 +22,7 @@ func (w socketWatch) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	open, closed := context.WithCancel(context.Background()) //nolint:gosec // The connection's Close calls it.
+	open, closed := context.WithCancel(context.Background())
 	go func() {
 		for !w.terminated() {
 			select {

@@ -60,13 +60,13 @@ func startHalfspan(t *testing.T, app string, besides size) *halfspan {
 	site, err := workflows.Parse(path, text, workflows.Options{})
 	rig.Must(t, err)
 	rig.Must(t, g.Publish(t.Context(), site, nil, false))
-	_, h.credential, err = g.RegisterAgent(t.Context(), origin, "Bench", evidence.Person{})
+	_, h.credential, err = g.RegisterAgent(origin, "Bench", evidence.Person{})
 	rig.Must(t, err)
 	h.agent = protocol.NewClient(origin, &http.Transport{MaxIdleConnsPerHost: connections}).Agent(h.credential)
 	asked, err := h.agent.AskConsent(t.Context(), protocol.Scope{Operations: []string{"write"}})
 	rig.Must(t, err)
 	_, token, _ := strings.Cut(asked.Next.URL, "request=")
-	rig.Must(t, g.Sites()[0].Consent(t.Context(), token, "customer"))
+	rig.Must(t, g.Sites()[0].Consent(token, "customer"))
 	h.delegation = asked.Next.Delegation
 	if besides.sessions > 0 {
 		h.fill(origin, besides)

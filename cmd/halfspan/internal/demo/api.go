@@ -58,7 +58,7 @@ func api(stage *play) []bank.Order {
 
 	p.say("owner", "revokes the delegation")
 	if p.err == nil {
-		p.err = p.halfspan.Guardian.RevokeDelegation(p.ctx, pay.Delegation, demoOwner)
+		p.err = p.halfspan.Guardian.RevokeDelegation(pay.Delegation, demoOwner)
 	}
 	p.send(grant, "reads again, with the grant that it already holds", "", protocol.Revoked)
 	p.rule(list, "asks for a new grant", protocol.NeedsConsent, "")
@@ -80,7 +80,7 @@ func (p *apiPlay) client() *protocol.Agent {
 
 func (p *apiPlay) register(name string) {
 	if p.say("owner", "registers the agent %q, and gives it its credential", name); p.err == nil {
-		_, p.credential, p.err = p.halfspan.Guardian.RegisterAgent(p.ctx, p.Site, name, demoOwner)
+		_, p.credential, p.err = p.halfspan.Guardian.RegisterAgent(p.Site, name, demoOwner)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"halfspan/cmd/halfspan/internal/server"
+	"halfspan/proxy"
 	"halfspan/proxy/lockfile"
 	"halfspan/supervisor/browser"
 	"halfspan/workflows"
@@ -87,7 +88,7 @@ func Examine(ctx context.Context, path string, where server.Storage) []Finding {
 }
 
 func checkSiteFile(path string) (*workflows.Site, Finding) {
-	site, err := server.ReadSite(path, workflows.Options{})
+	site, err := proxy.ReadSite(path, workflows.Options{})
 	if err != nil {
 		return nil, failed("Run halfspan check. The checks of its addresses wait for that.", "%v.", err)
 	}

@@ -21,11 +21,6 @@ type SiteFile struct {
 	stamp stamp
 }
 
-// ReadSite loads and validates a site file.
-func ReadSite(path string, options workflows.Options) (*workflows.Site, error) {
-	return proxy.ReadSite(path, options)
-}
-
 // Load reads site files with their locks. With drafts, every workflow is published.
 func Load(paths []string, drafts bool) ([]SiteFile, error) {
 	var files []SiteFile

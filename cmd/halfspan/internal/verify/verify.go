@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"halfspan/cmd/halfspan/internal/server"
 	"halfspan/guardian/protocol"
+	"halfspan/proxy"
 	"halfspan/proxy/lockfile"
 	"halfspan/supervisor"
 	"halfspan/workflows"
@@ -35,7 +35,7 @@ type Options struct {
 
 // Run fails unless every chosen workflow passes. The lock is written either way, unless the browser fails.
 func Run(ctx context.Context, o Options) (err error) {
-	file, err := server.ReadSite(o.File, workflows.Options{})
+	file, err := proxy.ReadSite(o.File, workflows.Options{})
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (c *call) decide(ctx context.Context, credential string) (ruling protocol.R
 		}
 	}
 
-	quote, unquoted := c.quote(ctx, c.op, c.job.Values, caller{c.delegation.Subject, c.mandate.Name}, nil)
+	quote, unquoted := c.quote(ctx, c.op, c.job, caller{c.delegation.Subject, c.mandate.Name}, nil)
 	task := c.taskFor(c.op.Name, c.job.Mask(c.Goal), c.job)
 	task.Quotes[c.op.Name], task.RepeatKey = quote, c.g.keys.Fingerprint("repeat", c.origin, c.op.Name, c.delegation.Subject, task.InputsHash)
 	if unquoted == nil && c.Pending == "" && c.op.Request.Method != http.MethodGet {

@@ -130,7 +130,7 @@ func (s *Site) Identify(ctx context.Context, header http.Header) (subject string
 	if s.File.API == nil || s.File.API.IdentityCheck == nil {
 		return "", protocol.Refuse(protocol.NotFound, "This site offers no API access.")
 	}
-	answer, err := s.ask(ctx, s.File.API.IdentityCheck, header, company.Question{Operation: "consent", Inputs: struct{}{}})
+	answer, err := s.ask(ctx, s.File.API.IdentityCheck, header, company.Question{Operation: "consent", Inputs: struct{}{}}, decide.Job{})
 	return answer.Subject, err
 }
 

@@ -1,7 +1,6 @@
 package guardian
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -25,23 +24,6 @@ func (s *Site) hashValues(values match.Values) string {
 		}
 	}
 	return s.g.keys.Fingerprint(parts...)
-}
-
-// seal parts a job's inputs into those that may be stored, and the sensitive ones, encrypted.
-func (s *Site) seal(taskID string, job decide.Job) (plain match.Values, sealed []byte) {
-	plain, sensitive := match.Values{}, match.Values{}
-	for name, value := range job.Values {
-		if job.Workflow.Inputs.Get(name).Sensitive {
-			sensitive[name] = value
-		} else {
-			plain[name] = value
-		}
-	}
-	if len(sensitive) == 0 {
-		return plain, nil
-	}
-	encoded, _ := json.Marshal(sensitive) //nolint:errchkjson // Values hold only strings and integers.
-	return plain, s.g.keys.Seal(encoded, taskID)
 }
 
 // recordable is a job's inputs with a keyed hash in place of each sensitive one.

@@ -70,7 +70,7 @@ func (s *Site) review(ctx context.Context, sessionID string, held protocol.HeldR
 		if err := s.change(sessionID, check); err != nil {
 			return clearance, err
 		}
-		quote, unquoted = s.quote(ctx, op, job.Values, caller{}, request.Header)
+		quote, unquoted = s.quote(ctx, op, job, caller{}, request.Header)
 	}
 
 	claims := permit.Claims{Session: sessionID, Generation: s.Generation, Local: held.Permit, Request: s.digest(op, request, login)}

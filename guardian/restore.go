@@ -94,7 +94,8 @@ func (s *Site) doubt(t *turn) (done Restoration, err error) {
 		done.Tasks = 1
 		t.voidTask(restoredCause)
 		if t.Task.Void == "" { // It was waiting for a dispatch to be settled.
-			t.Task.Void, t.Task.Local, t.Task.Sealed = restoredCause, nil, nil
+			t.Task.Void, t.Task.Local = restoredCause, nil
+			t.forgetSealed()
 			t.closeApproval(protocol.ApprovalVoid)
 		}
 		if t.Task.Approval == nil || t.Task.Approval.Status != protocol.ApprovalDenied {

@@ -3,10 +3,7 @@ package guardian
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 
 	"halfspan/guardian/decide"
@@ -121,7 +118,7 @@ func jobFor(workflow *workflows.Workflow, inputs protocol.Inputs) (job decide.Jo
 func (s *Site) newTask(ctx context.Context, sessionID string, a protocol.Assignment, job decide.Job, held decide.Login, login http.Header) (decide.Task, error) {
 	task := s.taskFor(a.Workflow, a.Goal, job)
 	for _, send := range job.Guarded() {
-		quote, err := s.quote(ctx, send.Operation, job.Values, caller{subject: held.User}, login)
+		quote, err := s.quote(ctx, send.Operation, job, caller{subject: held.User}, login)
 		if err != nil {
 			return task, err
 		}
@@ -132,12 +129,10 @@ func (s *Site) newTask(ctx context.Context, sessionID string, a protocol.Assignm
 }
 
 func (s *Site) taskFor(workflow, goal string, job decide.Job) decide.Task {
-	task := decide.Task{
+	return decide.Task{
 		ID: newID("t"), Workflow: workflow, Revision: job.Workflow.Revision, Goal: goal,
 		InputsHash: s.hashValues(job.Values), Quotes: map[string]decide.Quote{}, Steps: len(job.Steps),
 	}
-	task.Inputs, task.Sealed = s.seal(task.ID, job)
-	return task
 }
 
 func (s *Site) checkRepeat(ctx context.Context, key string, meant bool) error {
@@ -168,7 +163,9 @@ func (s *Site) assign(t *turn, job decide.Job, task decide.Task) error {
 		return err
 	}
 	t.voidTask("Another task replaced it.")
+	t.forgetSealed()
 	t.Assign(&task)
+	t.keepInputs(job)
 	t.Subject = cmp.Or(subjectOf(job, task), t.Subject)
 	t.record(evidence.Task, "", taskRecord{
 		protocol.TaskOpen, task.Workflow, task.Revision, s.Generation, task.Goal, s.recordable(job), task.Quotes,
@@ -179,19 +176,17 @@ func (s *Site) assign(t *turn, job decide.Job, task decide.Task) error {
 	return nil
 }
 
-// job rebuilds the task's job. It is zero unless the task is open.
+// job rebuilds the task's job. It is zero for a task that is void, and may be for one whose session has ended.
 func (s *Site) job(t *turn) (job decide.Job, err error) {
 	if t.Task == nil || t.Task.Void != "" || s.workflowOf(t) == nil {
 		return job, nil
 	}
-	job.Workflow, job.Values = s.workflowOf(t), t.Task.Inputs
-	if t.Task.Sealed != nil {
-		job.Values = maps.Clone(job.Values)
-		plain, err := s.g.keys.Unseal(t.Task.Sealed, t.Task.ID)
-		if err := errors.Join(err, json.Unmarshal(plain, &job.Values)); err != nil {
-			return job, fmt.Errorf("cannot unseal the inputs of task %s", t.Task.ID)
-		}
+	if job.Values, err = t.inputs(); errors.Is(err, errForgotten) && t.CheckLive(t) != nil {
+		return job, nil
+	} else if err != nil {
+		return job, err
 	}
+	job.Workflow = s.workflowOf(t)
 	job.Plan, err = job.Workflow.Plan(job.Values)
 	return job, err
 }

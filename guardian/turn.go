@@ -121,7 +121,8 @@ func (t *turn) voidTask(cause string) {
 	if !t.HasOpenTask() {
 		return
 	}
-	t.Task.Void, t.Task.Local, t.Task.Sealed = cause, nil, nil
+	t.Task.Void, t.Task.Local = cause, nil
+	t.forgetSealed()
 	t.record(evidence.Task, "", statusRecord{Status: string(protocol.TaskVoid), Cause: cause})
 	t.closeApproval(protocol.ApprovalVoid)
 	if t.Task.Approval != nil {
@@ -131,6 +132,7 @@ func (t *turn) voidTask(cause string) {
 
 func (t *turn) end(status protocol.SessionStatus, cause string) {
 	t.voidTask("Its session was " + string(status) + ".")
+	t.forgetSealed()
 	t.Status = status
 	t.record(evidence.Session, "", statusRecord{Status: string(status), Cause: cause})
 }

@@ -16,9 +16,9 @@ type Task struct {
 	Workflow string `json:"workflow"`
 	Revision string `json:"revision"`
 	Goal     string `json:"goal"`
-	// Inputs lack the sensitive ones, which are in Sealed.
+	// Inputs lack the sensitive ones. Sealed says that there are some, which are kept apart.
 	Inputs match.Values `json:"inputs"`
-	Sealed []byte       `json:"sealed,omitempty"`
+	Sealed bool         `json:"sealed,omitempty"`
 	// InputsHash is a keyed hash of them all.
 	InputsHash string `json:"inputs_hash"`
 	// Quotes has an entry for each operation that the task sends under a permit.

@@ -118,6 +118,19 @@ func TestWritesBelongToTheStepThatCausedThem(t *testing.T) {
 		"POST /pages/{page_id}/publish", "# DECIDE: POST /autosave", "# DECIDE: POST /heartbeat", "!request: POST /autosave", "!unguarded")
 }
 
+func TestAPagesPartingWriteIsLeftOutAndTheNextPagesIsNot(t *testing.T) {
+	t.Parallel()
+	s := newScript()
+	s.do("/edit", page.Click, "Save", "", "")
+	s.post("/save", formType, "text=a", "")
+	s.Exchanges[0].Navigation = true
+	for from, target := range map[string]string{"/edit": "/discard", "/save": "/publish"} {
+		s.header.Set("Referer", app+from)
+		s.post(target, formType, "draft=yes", "")
+	}
+	s.draft(t, nil, "request: POST /publish", "!request: POST /discard", "POST /discard was sent as its page was being left")
+}
+
 func TestAnEntryInsideAnAnswersValueStaysFixed(t *testing.T) {
 	t.Parallel()
 	s := newScript()

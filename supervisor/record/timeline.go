@@ -18,7 +18,8 @@ type step struct {
 	writes []*browser.Exchange
 	// afterJump means that the owner reached its page by typing an address.
 	afterJump bool
-	navigated bool
+	// arrival is the last navigation that it caused.
+	arrival *browser.Exchange
 
 	route *route
 	input *input
@@ -28,6 +29,17 @@ type step struct {
 func (s *step) at() time.Time    { return time.UnixMilli(s.At) }
 func (s *step) isPassword() bool { return s.Action == page.Fill && s.Type == "password" }
 func (s *step) hasWrites() bool  { return len(s.writes) > 0 }
+
+// partedWith reports whether the step's page sent x after the step's own write, on its way out. The
+// browser sends such a request only now and then, so no step can depend on it.
+func (s *step) partedWith(x *browser.Exchange) bool {
+	if x.Navigation || s.arrival == nil || !s.hasWrites() {
+		return false
+	}
+	left := s.page.RequestURI()
+	referrer, err := url.Parse(x.Header.Get("Referer"))
+	return x.Answered.IsZero() || (err == nil && referrer.Host != "" && referrer.RequestURI() == left && s.arrival.URL.RequestURI() != left)
+}
 
 // timeline turns the recording into steps, and gives each write to the step that caused it.
 func (d *drafter) timeline() []*step {
@@ -61,8 +73,10 @@ func (d *drafter) attribute(steps []*step) {
 		jumped := cause != nil && slices.ContainsFunc(d.recording.Jumps, func(at time.Time) bool { return at.After(cause.at()) && at.Before(x.Sent) })
 		// A form is sent, and a dialog answered, however long that takes.
 		caused := cause != nil && !jumped && (x.Sent.Sub(busyUntil) < limits.RecordCause || x.Navigation || (cause.Accepted && !cause.hasWrites()))
+		if caused && x.Navigation {
+			cause.arrival = x
+		}
 		if caused && (x.Writes() || x.Navigation) {
-			cause.navigated = cause.navigated || x.Navigation
 			busyUntil = slices.MaxFunc([]time.Time{busyUntil, x.Sent, x.Answered}, time.Time.Compare)
 		}
 		switch {
@@ -71,6 +85,8 @@ func (d *drafter) attribute(steps []*step) {
 			d.note("A write to " + originOf(x.URL) + " was left out, so it will be refused.")
 		case d.renewsLogin(x):
 			d.renewal = x
+		case caused && cause.partedWith(x):
+			d.leaveOut(x, "was sent as its page was being left")
 		case caused:
 			cause.writes = append(cause.writes, x)
 		default:
@@ -100,7 +116,7 @@ func (d *drafter) tidy(steps []*step) (kept []*step) {
 		// The clicks that make up a double click, or that open a file chooser, are no steps.
 		for clicks := map[page.Action]int{page.DoubleClick: 2, page.Upload: 1}[s.Action]; clicks > 0 && len(kept) > 0; clicks-- {
 			last := kept[len(kept)-1]
-			opensChooser := s.Action == page.Upload && !last.hasWrites() && !last.navigated && fileWords.MatchString(last.Title+last.Locator.CSS)
+			opensChooser := s.Action == page.Upload && !last.hasWrites() && last.arrival == nil && fileWords.MatchString(last.Title+last.Locator.CSS)
 			if last.Action == page.Click && (last.Element == s.Element || opensChooser) {
 				kept, s.writes, s.afterJump = kept[:len(kept)-1], append(last.writes, s.writes...), s.afterJump || last.afterJump
 			}
@@ -114,7 +130,7 @@ func (d *drafter) tidy(steps []*step) (kept []*step) {
 				break
 			}
 		}
-		stray := s.Idle && !s.hasWrites() && !s.navigated && (i+1 == len(steps) || steps[i+1].Address == s.Address)
+		stray := s.Idle && !s.hasWrites() && s.arrival == nil && (i+1 == len(steps) || steps[i+1].Address == s.Address)
 		if !corrected && !stray {
 			kept = append(kept, s)
 		} else if i+1 < len(steps) {

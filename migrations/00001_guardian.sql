@@ -71,6 +71,10 @@ CREATE TABLE evidence (
     PRIMARY KEY (session_id, seq)
 ) WITH (toast_tuple_target = 8160);
 
+-- With these, a task's page in the console need not read all of a long session.
+CREATE INDEX evidence_of_tasks ON evidence (session_id, seq) WHERE lines LIKE '%"kind":"task"%';
+CREATE INDEX evidence_of_outcomes ON evidence (session_id, seq) WHERE lines LIKE '%"kind":"outcome"%';
+
 -- +goose StatementBegin
 CREATE FUNCTION halfspan_append_only() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

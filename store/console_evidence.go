@@ -11,8 +11,8 @@ type Passage struct {
 // These narrow by text, so the caller must still look at each record's own kind and task.
 const (
 	selectPassages = `SELECT seq, lines FROM evidence WHERE session_id = $1 `
-	aboutTasks     = `AND lines LIKE '%"kind":"task"%' `
-	aboutOutcomes  = `AND lines LIKE '%"kind":"outcome"%' `
+	aboutTasks     = `AND lines LIKE '%"kind":"task"%' `    // as in the index evidence_of_tasks
+	aboutOutcomes  = `AND lines LIKE '%"kind":"outcome"%' ` // as in the index evidence_of_outcomes
 	namingTask     = `AND lines LIKE '%"task":"' || $2 || '"%' `
 )
 

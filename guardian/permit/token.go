@@ -15,7 +15,7 @@ const (
 	// Marker names a browser's session, and authorizes nothing.
 	Marker Kind = "hsm1"
 
-	// Record lets an API agent read the record of one call.
+	// Record lets an API agent read the record of one call, or withdraw it.
 	Record Kind = "hsr1"
 	// Consent and Offer carry what an API agent was asked or offered. Neither grants anything.
 	Consent Kind = "hsd1"
